@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench constraints
 
 demo: .venv/base
 	$(BIN)/wordtrace run
@@ -13,16 +13,20 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/sqlfluff lint models src/wordtrace/sql
+	$(BIN)/sqlfluff lint models src/wordtrace/results/sql
 
 bench: .venv/dev
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
-.venv/base: pyproject.toml
+# Writes the versions that .venv holds, after you have upgraded some and the tests pass.
+constraints: .venv/dev
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+
+.venv/base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
 .venv/dev: .venv/base
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@

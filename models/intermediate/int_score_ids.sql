@@ -2,9 +2,10 @@
 with tasks as (select * from {{ ref('int_tasks') }}),
 
 metrics (metric, measure, list_number) as (
-    values ('ktcos', 'pair_scores', 1),
-    ('ktkt', 'pair_scores', 2),
-    ('ktstd', 'standardized_cosines', 1)
+    values
+        ('ktcos', 'pair_scores', 1),
+        ('ktkt', 'pair_scores', 2),
+        ('ktstd', 'standardized_cosines', 1)
 )
 
 select
