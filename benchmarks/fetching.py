@@ -85,8 +85,8 @@ def run() -> Iterator[Result]:
     yield job, "`hf_hub_download` and `safe_open`, 4 threads", ours.seconds, peer.seconds
     yield "The same, in GB moved", "the whole files", our_bytes / 1e9, peer_bytes / 1e9
 
+    from wordtrace.commands.pipeline import ingest
     from wordtrace.ingest.checkpoints.hub import traffic
-    from wordtrace.pipeline import ingest
 
     whole = sum(made_up.pythia(size).require("model.safetensors").size for size in made_up.SIZES)
     with tempfile.TemporaryDirectory() as name:

@@ -7,8 +7,8 @@ from wordtrace.ingest.fetch import Fetch
 from wordtrace.ingest.sources.base import Checkpoint, Source, Wanted
 from wordtrace.ingest.store.catalog import Record, digest
 from wordtrace.ingest.tracked import Tracked
-from wordtrace.settings import LogSteps, Model
-from wordtrace.steps import log_spaced
+from wordtrace.study.models import LogSteps, Model
+from wordtrace.study.steps import log_spaced
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from wordtrace.base.folder import PRIVATE, locked
+from wordtrace.base.progress import bar
+from wordtrace.base.workers import Workers, workers
 from wordtrace.errors import UnreachableError, WordtraceError
-from wordtrace.folder import PRIVATE, locked
 from wordtrace.ingest.checkpoints import hub
 from wordtrace.ingest.describe import manifest_tables
 from wordtrace.ingest.fetch import Fetch, Outcome, already_done, fetch
@@ -21,9 +23,7 @@ from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import write_manifest
 from wordtrace.ingest.tracked import Tracked, track
 from wordtrace.ingest.verdicts import Run
-from wordtrace.progress import bar
-from wordtrace.study import Study
-from wordtrace.workers import Workers, workers
+from wordtrace.study.loading import Study
 
 log = logging.getLogger("wordtrace")
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from wordtrace.base.folder import STUDY_FILE
 from wordtrace.errors import WordtraceError
-from wordtrace.folder import STUDY_FILE
 from wordtrace.ingest.files.benchmarks import (
     BUILT_IN,
     AnalogyBenchmark,
@@ -13,8 +13,8 @@ from wordtrace.ingest.files.benchmarks import (
     read_benchmark,
 )
 from wordtrace.ingest.files.words import read_word_list
-from wordtrace.settings import Benchmark, BiasTest
-from wordtrace.study import Study
+from wordtrace.study.loading import Study
+from wordtrace.study.settings import Benchmark, BiasTest
 
 # Test 7 of Caliskan, Bryson and Narayanan (2017), with the words of Nosek et al. (2002).
 MATH_AND_ARTS = {

@@ -9,7 +9,7 @@ from typing import Any
 
 import numba
 
-from wordtrace.caches import user_cache
+from wordtrace.base.caches import user_cache
 
 _CONFIG_LOCK = threading.Lock()
 

@@ -6,11 +6,12 @@ from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
+from wordtrace.base.words import normalize
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.files import headers
 from wordtrace.ingest.files.table import Row, number, split_rows
 from wordtrace.ingest.files.text import line_error, quoted
-from wordtrace.ingest.files.words import is_comment, normalize
+from wordtrace.ingest.files.words import is_comment
 
 MAX_QUESTIONS = 2_000_000
 _SECTION = re.compile(r'\s*"?:\s*(\w.*)')

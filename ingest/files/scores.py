@@ -3,11 +3,11 @@
 from pathlib import Path
 from statistics import fmean
 
+from wordtrace.base.words import normalize
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.files import headers
 from wordtrace.ingest.files.layout import Layout
 from wordtrace.ingest.files.table import SAMPLE_ROWS, number
-from wordtrace.ingest.files.words import normalize
 
 # A mean is rounded, to one decimal at worst, and a few rows may have been corrected.
 _ROUNDING = 0.0501

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from wordtrace.base.words import normalize
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.files.text import line_error
-from wordtrace.ingest.files.words import is_comment, normalize
+from wordtrace.ingest.files.words import is_comment
 
 MAX_ROWS = 1_000_000
 MAX_LINE_CHARACTERS = 100_000

@@ -7,9 +7,10 @@ from typing import BinaryIO, Literal
 
 import numpy as np
 
+from wordtrace.base.words import normalize
 from wordtrace.ingest.files.unpack import read_blocks
 from wordtrace.ingest.files.vector_formats import Values, VectorFile
-from wordtrace.ingest.files.words import is_whole_word, normalize
+from wordtrace.ingest.files.words import is_whole_word
 
 Spelling = Literal["running-text", "bare"]
 

@@ -1,20 +1,16 @@
-"""Words in the one form that every part of a study compares, and files that list them."""
+"""Files that list words."""
 
 import re
 import unicodedata
 from pathlib import Path
 
+from wordtrace.base.words import normalize
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.files.text import line_error, quoted, read_lines
 
 # Inside a word: hyphens, apostrophes, the underscore of a phrase and zero-width joiners.
 _JOINERS = "-'’_\u200c\u200d"
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
-
-
-def normalize(word: str) -> str:
-    """The word in NFC, without blanks or zero-width spaces around it. Case is kept."""
-    return unicodedata.normalize("NFC", word.strip().strip("\u200b\ufeff").strip())
 
 
 def is_whole_word(token: str) -> bool:

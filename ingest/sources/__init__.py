@@ -6,7 +6,7 @@ from wordtrace.ingest.sources.recording import Recording
 from wordtrace.ingest.sources.trained import PpmiVectors, Word2vecRun
 from wordtrace.ingest.sources.vector_files import VectorFile, VectorFolder
 from wordtrace.ingest.sources.weights import Weights
-from wordtrace.study import Study
+from wordtrace.study.loading import Study
 
 
 def sources_of(study: Study) -> list[Source]:

@@ -12,8 +12,8 @@ from wordtrace.errors import NotFoundError
 from wordtrace.ingest.store.catalog import Store, digest
 from wordtrace.ingest.store.rows import Rows
 from wordtrace.ingest.tracked import Tracked
-from wordtrace.settings import Model, Vectors
-from wordtrace.study import Study
+from wordtrace.study.loading import Study
+from wordtrace.study.models import Model, Vectors
 
 # Each word, with whatever its reader needs to find it: token ids, sentences, or nothing.
 Wanted = Mapping[str, Any]

@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from wordtrace.atomic import read_json, write_json
+from wordtrace.base.atomic import read_json, write_json
 from wordtrace.ingest.sources.base import Checkpoint
 from wordtrace.ingest.sources.vector_files import FileSource
 from wordtrace.ingest.store.catalog import digest
-from wordtrace.settings import Corpus, Model, Vectors
-from wordtrace.study import Study
+from wordtrace.study.loading import Study
+from wordtrace.study.models import Corpus, Model, Vectors
 
 log = logging.getLogger("wordtrace")
 

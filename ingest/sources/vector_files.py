@@ -7,15 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from wordtrace.base.progress import byte_counter
 from wordtrace.errors import NotFoundError, WordtraceError
 from wordtrace.ingest.checkpoints.places import open_hub_file
 from wordtrace.ingest.files.vectors import list_words, read_vectors
 from wordtrace.ingest.sources.base import Checkpoint, Fetched, Source, Wanted, fingerprint
 from wordtrace.ingest.store.catalog import digest
 from wordtrace.ingest.store.rows import Rows
-from wordtrace.progress import byte_counter
-from wordtrace.settings import Model, Spelling, Vectors
-from wordtrace.study import Study
+from wordtrace.study.loading import Study
+from wordtrace.study.models import Model, Vectors
+from wordtrace.study.section import Spelling
 
 Opener = Callable[[], Any]
 

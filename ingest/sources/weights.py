@@ -12,8 +12,8 @@ from wordtrace.ingest.checkpoints.tokenizer import find_tokenizer
 from wordtrace.ingest.sources.base import Checkpoint, Fetched, Reader, Wanted
 from wordtrace.ingest.sources.tokenized import Tokenized, token_ids, word_rows
 from wordtrace.ingest.store.catalog import digest
-from wordtrace.settings import Model
-from wordtrace.study import brace_choices, fill_braces
+from wordtrace.study.loading import brace_choices, fill_braces
+from wordtrace.study.models import Model
 
 
 def read_weights(place: Place, options: dict[str, Any], wanted: Wanted) -> Fetched:

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from wordtrace.atomic import PARTIAL, read_json, write_json
+from wordtrace.base.atomic import PARTIAL, read_json, write_json
 from wordtrace.errors import NotFoundError, UnreachableError
 from wordtrace.ingest.store.layout import Layout
 from wordtrace.ingest.store.rows import StoredRows

@@ -4,7 +4,7 @@ import glob
 from dataclasses import dataclass
 from pathlib import Path
 
-from wordtrace.atomic import Snapshots
+from wordtrace.base.atomic import Snapshots
 
 # The tables of a manifest that select what `embeddings` and `vector()` show.
 SELECTION = ("_files", "_words")

@@ -1,6 +1,6 @@
 """The manifest: the tables that select, from all that is stored, what the study shows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,62 +8,24 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wordtrace.ingest.store.layout import Layout
+from wordtrace.ingest.store.tables import TABLES, Step
 
-TEXT, TEXTS = pa.string(), pa.list_(pa.string())
-INT, LONG, REAL, FLAG = pa.int32(), pa.int64(), pa.float64(), pa.bool_()
+_TYPES: dict[Any, pa.DataType] = {
+    str: pa.string(),
+    list[str]: pa.list_(pa.string()),
+    int: pa.int32(),
+    Step: pa.int64(),
+    float: pa.float64(),
+    bool: pa.bool_(),
+}
+_TYPES |= {kind | None: arrow for kind, arrow in _TYPES.items()}
 
-SCHEMAS: dict[str, dict[str, pa.DataType]] = {
-    "settings": {
-        "about": TEXT,
-        "spelling": TEXT,
-        "subwords": TEXT,
-        "reference": TEXT,
-        "baselines": TEXTS,
-        "analyses": TEXTS,
-        "study_file": TEXT,
-    },
-    "models": {
-        "model": TEXT,
-        "position": INT,
-        "is_static": FLAG,
-        "source": TEXT,
-        "entry": TEXT,
-        "layer": TEXT,
-        "model_group": TEXT,
-        "width": INT,
-        "notes": TEXTS,
-    },
-    "checkpoints": {
-        "model": TEXT,
-        "step": LONG,
-        "status": TEXT,
-        "reason": TEXT,
-        "commit": TEXT,
-        "tokens_seen": LONG,
-        "rows_key": TEXT,
-    },
-    "words": {"word": TEXT, "role": TEXT, "is_own": FLAG},
-    "word_groups": {"word_group": TEXT, "word": TEXT},
-    "word_tokens": {"model": TEXT, "word": TEXT, "tokens": TEXTS, "absent_steps": INT},
-    "benchmarks": {"benchmark": TEXT, "position": INT, "score_column": TEXT, "notes": TEXTS},
-    "pairs": {"benchmark": TEXT, "pair_id": INT, "word_a": TEXT, "word_b": TEXT, "score": REAL},
-    "ratings": {"benchmark": TEXT, "pair_id": INT, "rater": TEXT, "score": REAL},
-    "questions": {
-        "benchmark": TEXT,
-        "question_id": INT,
-        "section": TEXT,
-        "word_a": TEXT,
-        "word_b": TEXT,
-        "word_c": TEXT,
-        "answers": TEXTS,
-    },
-    "senses": {"word": TEXT, "sense": TEXT, "tracked_as": TEXT},
-    "bias_words": {"test": TEXT, "role": TEXT, "word_set": TEXT, "position": INT, "word": TEXT},
-    "_files": {"model": TEXT, "step": LONG, "rows_key": TEXT, "file": TEXT},
-    "_words": {"model": TEXT, "word": TEXT},
+SCHEMAS = {
+    name: pa.schema({field: _TYPES[kind] for field, kind in row.__annotations__.items()})
+    for name, row in TABLES.items()
 }
 
-Tables = Mapping[str, Iterable[tuple[Any, ...]]]
+Manifest = dict[str, list[Any]]  # Each table's rows.
 
 
 def read_table(snapshot: Path, name: str) -> pa.Table:
@@ -71,19 +33,19 @@ def read_table(snapshot: Path, name: str) -> pa.Table:
 
 
 def _table(name: str, rows: Iterable[tuple[Any, ...]]) -> pa.Table:
-    schema = pa.schema(SCHEMAS[name])
+    schema = SCHEMAS[name]
     columns = list(zip(*rows, strict=True)) or [()] * len(schema)
     return pa.table([list(column) for column in columns], schema=schema)
 
 
-def is_current(layout: Layout, rows: Tables) -> bool:
+def is_current(layout: Layout, rows: Manifest) -> bool:
     current = layout.manifests.current()
     return current is not None and all(
         _table(name, rows[name]).equals(read_table(current, name)) for name in SCHEMAS
     )
 
 
-def write_manifest(layout: Layout, rows: Tables) -> None:
+def write_manifest(layout: Layout, rows: Manifest) -> None:
     """Make these tables the current manifest, unless they already are."""
     if not is_current(layout, rows):
         with layout.manifests.adding() as snapshot:

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wordtrace.atomic import FORMAT_VERSION, check_format, replacing
+from wordtrace.base.atomic import FORMAT_VERSION, check_format, replacing
 from wordtrace.errors import WordtraceError
 
 _VALUES_PER_GROUP = 2**20

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from wordtrace.base.extras import require
 from wordtrace.errors import NotFoundError, WordtraceError
-from wordtrace.extras import require
 
 _LOADING = threading.Lock()  # transformers changes global state while it loads
 _LOCAL = {"local_files_only": True, "trust_remote_code": False}

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
+from wordtrace.base.extras import require
 from wordtrace.errors import WordtraceError
-from wordtrace.extras import require
 from wordtrace.ingest.text.backbone import load_backbone
 from wordtrace.ingest.text.contexts import Context
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from wordtrace.base.extras import require
 from wordtrace.errors import WordtraceError
-from wordtrace.extras import require
 from wordtrace.ingest.text import corpus
 from wordtrace.ingest.text.binary import write_vectors
 

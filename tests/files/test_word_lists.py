@@ -1,7 +1,8 @@
 import pytest
 
+from wordtrace.base.words import normalize
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.files.words import normalize, read_word_list
+from wordtrace.ingest.files.words import read_word_list
 
 
 def test_normalize():

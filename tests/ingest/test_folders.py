@@ -8,8 +8,8 @@ from support.models import random_matrix, write_checkpoint, write_tokenizer
 from support.studies import WORDS, drifting
 
 from wordtrace import WordtraceError
-from wordtrace.status import status
-from wordtrace.steps import log_spaced
+from wordtrace.commands.status import status
+from wordtrace.study.steps import log_spaced
 
 PYTHIA_STEPS = [0, *(2**i for i in range(10)), *range(1000, 143_001, 1000)]
 

@@ -7,7 +7,7 @@ from support.models import random_matrix
 from support.studies import WORDS, drifting
 
 from wordtrace import WordtraceError
-from wordtrace.atomic import Snapshots
+from wordtrace.base.atomic import Snapshots
 from wordtrace.ingest.store import rows as rows_module
 from wordtrace.ingest.store.rows import Rows, StoredRows
 

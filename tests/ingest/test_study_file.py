@@ -4,8 +4,8 @@ import pytest
 from support.hub import Hub
 
 from wordtrace import WordtraceError
-from wordtrace.presets import PRESETS, init
-from wordtrace.study import load_study
+from wordtrace.commands.presets import PRESETS, init
+from wordtrace.study.loading import load_study
 
 MODEL = "models:\n  - name: m\n    checkpoints: run\n"
 

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import wordtrace
-from wordtrace.study import load_study
+from wordtrace.study.loading import load_study
 
 
 @pytest.mark.parametrize(("spelling", "n_pairs"), [("bare", 96), ("running-text", 305)])

@@ -17,7 +17,7 @@ KILLS = int(os.environ.get("WORDTRACE_TEST_KILLS", 5))
 DYING = """
 import os, signal, sys
 from dbt.adapters.duckdb.environments.local import DuckDBCursorWrapper as Cursor
-from wordtrace import pipeline
+from wordtrace.commands import pipeline
 from wordtrace.warehouse import build
 events, fatal = 0, int(sys.argv.pop(1))
 def counted(function):

@@ -56,7 +56,11 @@ def wheel(tmp_path_factory):
 
 def test_the_wheel_holds_every_folder(wheel):
     packed = set(zipfile.ZipFile(wheel).namelist())
-    homes = {"ingest": "ingest", "udfs": "udfs", "demo/checkpoints": "presets/demo-checkpoints"}
+    homes = {
+        "ingest": "ingest",
+        "udfs": "udfs",
+        "demo/checkpoints": "commands/presets/demo-checkpoints",
+    }
     homes |= {"models": "dbt_package/models", "macros": "dbt_package/macros"}
     for folder, home in homes.items():
         names = call("git", "ls-files", cwd=CHECKOUT / folder).splitlines()

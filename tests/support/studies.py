@@ -11,10 +11,10 @@ import yaml
 
 import wordtrace
 from support.models import random_matrix, write_run
+from wordtrace.commands.pipeline import ingest
 from wordtrace.ingest.store.layout import Layout
 from wordtrace.ingest.store.manifest import read_table
 from wordtrace.ingest.store.rows import StoredRows
-from wordtrace.pipeline import ingest
 
 BIN = Path(sys.executable).parent
 WORDS = [f"w{chr(97 + i // 26)}{chr(97 + i % 26)}" for i in range(40)]

@@ -88,7 +88,7 @@ def test_the_warehouse_opens_without_wordtrace_and_says_so_when_it_is_held(demo)
 
 
 def test_a_build_that_outgrows_its_memory_goes_on_with_more(demo, monkeypatch, caplog):
-    monkeypatch.setattr("wordtrace.pipeline.MEMORY_LIMIT", "1MB")
+    monkeypatch.setattr("wordtrace.commands.pipeline.MEMORY_LIMIT", "1MB")
     before = demo.results()
     with caplog.at_level("INFO", "wordtrace"):
         wordtrace.build(demo.root)

@@ -10,7 +10,7 @@ from wordtrace.charts.distances import CURVE
 from wordtrace.charts.tables import METRICS, Axis, Names, Study, Tables, needed, opened
 from wordtrace.charts.theme import Figure, Panel, Row, Size
 from wordtrace.errors import WordtraceError
-from wordtrace.summary import some
+from wordtrace.results.summary import some
 
 SHARING = "The words share tokens, so they look alike even untrained, in"
 

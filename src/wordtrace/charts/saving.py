@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 import vl_convert
 
-from wordtrace.atomic import replacing
+from wordtrace.base.atomic import replacing
 from wordtrace.errors import WordtraceError
 
 ENDINGS = (".svg", ".png", ".pdf", ".html")

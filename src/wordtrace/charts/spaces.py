@@ -5,7 +5,7 @@ from wordtrace.charts.curves import Measure, present, trace
 from wordtrace.charts.distances import baseline_title, in_order, is_own_baseline
 from wordtrace.charts.tables import Axis, Names, Study, Tables, needed, opened, pick, split
 from wordtrace.charts.theme import Figure, Row
-from wordtrace.summary import some
+from wordtrace.results.summary import some
 
 # Each measure, and how to read it.
 GEOMETRY = [

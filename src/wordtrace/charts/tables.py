@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 import duckdb
 
+from wordtrace.base.folder import Folder
+from wordtrace.base.words import normalize
 from wordtrace.charts.theme import X_TITLES, Row, palette
 from wordtrace.errors import WordtraceError
-from wordtrace.folder import Folder
-from wordtrace.ingest.files.words import normalize
-from wordtrace.published import connect
-from wordtrace.summary import some
+from wordtrace.results.published import connect
+from wordtrace.results.summary import some
 
 Names = str | Sequence[str] | None
 Axis = Literal["step", "tokens"]

@@ -9,7 +9,7 @@ from wordtrace.charts import theme
 from wordtrace.charts.curves import Measure, present, trace, traces
 from wordtrace.charts.tables import Axis, Names, Series, Study, Tables, needed, opened, pick, split
 from wordtrace.charts.theme import Figure, Panel, Row
-from wordtrace.summary import some
+from wordtrace.results.summary import some
 
 RUNS = "a model with several steps"
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import jinja2
 from altair.utils.schemapi import debug_mode
 
-from wordtrace.atomic import replacing
+from wordtrace.base.atomic import replacing
+from wordtrace.base.folder import REPORT
 from wordtrace.charts.saving import vega_bundle
 from wordtrace.charts.tables import opened
-from wordtrace.folder import REPORT
 from wordtrace.report.explorer import explorer
 from wordtrace.report.figures import Figures
 from wordtrace.report.overview import overview, short_count

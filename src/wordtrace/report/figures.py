@@ -7,7 +7,7 @@ from wordtrace import charts
 from wordtrace.charts.tables import NothingToDrawError, Tables
 from wordtrace.charts.theme import Figure, Row
 from wordtrace.report.limits import MOST_PANELS, MOST_WORDS, thin_steps
-from wordtrace.settings import OWN_PAIRS
+from wordtrace.study.settings import OWN_PAIRS
 
 
 class Figures:

@@ -3,7 +3,7 @@
 import math
 
 from wordtrace.charts.tables import Tables
-from wordtrace.steps import log_spaced
+from wordtrace.study.steps import log_spaced
 
 MOST_CHECKPOINTS = 800
 MOST_SIMILARITIES = 2_400_000

@@ -4,7 +4,7 @@ from typing import Any
 
 from wordtrace.charts.distances import baseline_title, baselines_of
 from wordtrace.charts.tables import Tables, split
-from wordtrace.summary import caveats
+from wordtrace.results.summary import caveats
 
 LISTED_PAIRS = 500
 

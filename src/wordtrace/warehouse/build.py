@@ -9,12 +9,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from wordtrace.base.folder import locked
+from wordtrace.base.startup import collect_rarely
 from wordtrace.errors import WordtraceError
-from wordtrace.folder import locked
 from wordtrace.ingest.store.manifest import read_table
-from wordtrace.published import connect, snapshots
-from wordtrace.startup import collect_rarely
-from wordtrace.summary import coverage_changes
+from wordtrace.results.published import connect, snapshots
+from wordtrace.results.summary import coverage_changes
 from wordtrace.warehouse import project
 from wordtrace.warehouse.parse_cache import shared_parse
 
@@ -40,7 +40,7 @@ def build(root: Path, options: tuple[str, ...]) -> list[str]:
 
     (settings,) = read_table(current_manifest(root), "settings").to_pylist()
     project.write_project(root)
-    project.choose_analyses(root, settings["analyses"])
+    project.choose(root, settings["analyses"], settings.get("metrics", []))
     earlier = snapshots(root).current()
     arguments = ["build", "--project-dir", str(root), "--profiles-dir", str(root), *options]
     arguments += ["--log-level", "none", "--log-level-file", "info", "--no-write-json"]

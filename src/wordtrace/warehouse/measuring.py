@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from wordtrace.base.progress import bar
+from wordtrace.base.workers import CORES, workers
 from wordtrace.ingest.store.layout import Layout
 from wordtrace.ingest.store.rows import StoredRows
-from wordtrace.progress import bar
 from wordtrace.warehouse.project import SCHEDULER, STUDY
-from wordtrace.workers import CORES, workers
 
 SCHEMA = pa.schema(
     {"task_id": pa.string(), "skipped": pa.int32(), "results": pa.list_(pa.list_(pa.float64()))}

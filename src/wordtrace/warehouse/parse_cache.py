@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgpack
 
-from wordtrace.atomic import replacing
-from wordtrace.caches import user_cache
+from wordtrace.base.atomic import replacing
+from wordtrace.base.caches import user_cache
 from wordtrace.warehouse.project import DBT_PACKAGE, PARSE, models_digest
 
 OWN_FOLDERS = ("models", "macros", "seeds", "snapshots", "tests", "analyses")

@@ -12,13 +12,13 @@ from dbt.adapters.events.logging import AdapterLogger
 from dbt.flags import get_flags
 from dbt_common.exceptions import DbtRuntimeError
 
+from wordtrace.base.folder import STUDY_FILE, WAREHOUSE, locked
 from wordtrace.errors import WordtraceError
-from wordtrace.folder import STUDY_FILE, WAREHOUSE, locked
 from wordtrace.ingest.store.layout import Layout, pattern, quote, scan
 from wordtrace.ingest.store.manifest import SCHEMAS, read_table
-from wordtrace.ingest.store.vector import register_vector
 from wordtrace.udfs.register import define, register
 from wordtrace.warehouse import project
+from wordtrace.warehouse.lookups import register_vector
 from wordtrace.warehouse.publish import Publisher
 
 
@@ -41,7 +41,7 @@ class Plugin(BasePlugin):
         except WordtraceError as error:
             raise DbtRuntimeError(str(error)) from None
         (settings,) = read_table(self.manifest, "settings").to_pylist()
-        outdated = project.choose_analyses(self.root, settings["analyses"])
+        outdated = project.choose(self.root, settings["analyses"], settings.get("metrics", []))
         if outdated or not project.has_our_models(self.root):
             project.write_project(self.root)
             raise DbtRuntimeError("wordtrace has updated this study's models. Run dbt again.")

@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from wordtrace.atomic import replacing
-from wordtrace.folder import PACKAGE, PRIVATE
+from wordtrace.base.atomic import replacing
+from wordtrace.base.folder import PACKAGE, PRIVATE
 
 # Environment variables, through which the plugin and the Python model learn what dbt can't tell.
 STUDY, SCHEDULER, MEMORY = "WORDTRACE_STUDY", "WORDTRACE_SCHEDULER", "WORDTRACE_MEMORY"
@@ -33,9 +33,9 @@ models:
     +materialized: table  # A view that calls a SQL function fails in other clients.
 """
 PACKAGES = "packages:\n  - local: .wordtrace/package\n"
-CHOSEN_ANALYSES = """\
+CHOSEN = """\
 {{#- Written by `wordtrace ingest` from study.yml. -#}}
-{{% macro duckdb__chosen_analyses() %}}{{{{ return({}) }}}}{{% endmacro %}}
+{{% macro duckdb__chosen() %}}{{{{ return({}) }}}}{{% endmacro %}}
 """
 
 
@@ -59,7 +59,7 @@ def code_version() -> str:
 
 
 def _is_checkout(root: Path) -> bool:
-    return (root / "models" / "intermediate" / "int_measurements.py").exists()
+    return (root / "models" / "staging" / "sources.yml").exists() and (root / "udfs").is_dir()
 
 
 def has_our_models(root: Path) -> bool:
@@ -89,11 +89,13 @@ def write_project(root: Path) -> None:
             link.symlink_to(DBT_PACKAGE, target_is_directory=True)
 
 
-def choose_analyses(root: Path, analyses: list[str]) -> bool:
+def choose(root: Path, analyses: list[str], metrics: list[str]) -> bool:
     """Tell dbt's parser which marts exist. Returns whether that has changed."""
     macro = root / PRIVATE / "macros" / "chosen_analyses.sql"
-    text = CHOSEN_ANALYSES.format(json.dumps(sorted(analyses)))
-    before = macro.read_text() if macro.exists() else CHOSEN_ANALYSES.format([])
+    text = CHOSEN.format(json.dumps({"analyses": sorted(set(analyses)), "metrics": metrics}))
+    before = (
+        macro.read_text() if macro.exists() else CHOSEN.format('{"analyses": [], "metrics": []}')
+    )
     if text == before:
         return False
     (root / PARSE).unlink(missing_ok=True)

@@ -8,10 +8,10 @@ from typing import Any
 
 import duckdb
 
-from wordtrace.atomic import read_json, write_json
-from wordtrace.folder import PRIVATE
+from wordtrace.base.atomic import read_json, write_json
+from wordtrace.base.folder import PRIVATE
 from wordtrace.ingest.store.layout import SELECTION, quote
-from wordtrace.published import CATALOG, EMBEDDINGS, comments, identifier, snapshots
+from wordtrace.results.published import CATALOG, EMBEDDINGS, comments, identifier, snapshots
 from wordtrace.warehouse.project import LAYERS, code_version
 
 FAILED = "failed"

@@ -35,7 +35,7 @@ def register_vector(
         import numpy as np
         import pyarrow as pa
 
-        from wordtrace.ingest.files.words import normalize
+        from wordtrace.base.words import normalize
         from wordtrace.ingest.store.rows import StoredRows
 
         keys, visible = shown(snapshot(transactions[0].as_py()))

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
+from wordtrace.base.folder import PACKAGE, STUDY_FILE, Folder
 from wordtrace.errors import WordtraceError
-from wordtrace.folder import PACKAGE, STUDY_FILE, Folder
 
 PRESETS = ("demo", "pythia-final", "paper")
 # The store is left out too: it is large. Keep a copy of it if its sources may be deleted.
@@ -27,9 +27,9 @@ def init(folder: Folder, preset: str = "demo") -> Path:
             raise WordtraceError(f"{taken} already exists. Choose another folder.")
     root.mkdir(parents=True, exist_ok=True)
     if preset == "demo":
-        shutil.copytree(PACKAGE / "presets" / "demo-checkpoints", checkpoints)
+        shutil.copytree(PACKAGE / "commands" / "presets" / "demo-checkpoints", checkpoints)
     if not (root / ".gitignore").exists():
         (root / ".gitignore").write_text(IGNORED.replace(" ", "\n") + "\n")
     write_project(root)
-    shutil.copyfile(PACKAGE / "presets" / f"{preset}.yml", root / STUDY_FILE)
+    shutil.copyfile(PACKAGE / "commands" / "presets" / f"{preset}.yml", root / STUDY_FILE)
     return root

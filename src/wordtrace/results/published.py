@@ -6,12 +6,12 @@ from typing import Any
 
 import duckdb
 
-from wordtrace.atomic import Snapshots, read_json
+from wordtrace.base.atomic import Snapshots, read_json
+from wordtrace.base.folder import PACKAGE, Folder, find_study
 from wordtrace.errors import NotFoundError
-from wordtrace.folder import PACKAGE, Folder, find_study
 from wordtrace.ingest.store.layout import SELECTION, Layout, pattern, quote, scan
-from wordtrace.ingest.store.vector import register_vector
 from wordtrace.udfs.register import define, register
+from wordtrace.warehouse.lookups import register_vector
 
 CATALOG = "catalog.json"
 EMBEDDINGS = "embeddings"
@@ -85,6 +85,6 @@ def connect(folder: Folder = ".") -> duckdb.DuckDBPyConnection:
             query = reader.layout.embeddings_query(_files_of(name), *selection)
         statements.append(f"create view {identifier(name)} as {query}")
         statements.append(comments("view", identifier(name), table))
-    statements += [(PACKAGE / "sql" / "questions.sql").read_text(), "commit"]
+    statements += [(PACKAGE / "results" / "sql" / "questions.sql").read_text(), "commit"]
     con.execute(";".join(statements))
     return con

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from wordtrace.atomic import read_json
+from wordtrace.base.atomic import read_json
+from wordtrace.base.folder import Folder
 from wordtrace.errors import WordtraceError
-from wordtrace.folder import Folder
 from wordtrace.ingest.describe import manifest_tables
 from wordtrace.ingest.fetch import already_done, fetch
 from wordtrace.ingest.plan import plan
@@ -15,9 +15,9 @@ from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import is_current
 from wordtrace.ingest.tracked import Tracked, track
 from wordtrace.ingest.verdicts import Run
-from wordtrace.published import CATALOG, snapshots
-from wordtrace.study import load_study
-from wordtrace.summary import columns, left_out, some
+from wordtrace.results.published import CATALOG, snapshots
+from wordtrace.results.summary import columns, left_out, some
+from wordtrace.study.loading import load_study
 from wordtrace.warehouse.publish import build_id
 
 

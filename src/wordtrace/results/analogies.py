@@ -2,11 +2,11 @@
 
 import pyarrow as pa
 
+from wordtrace.base.folder import Folder, find_study
+from wordtrace.base.words import normalize
 from wordtrace.errors import WordtraceError
-from wordtrace.folder import Folder, find_study
-from wordtrace.ingest.files.words import normalize
-from wordtrace.ingest.store.vector import shown
-from wordtrace.published import connect, current_snapshot, tables_in
+from wordtrace.results.published import connect, current_snapshot, tables_in
+from wordtrace.warehouse.lookups import shown
 from wordtrace.warehouse.measuring import Task, run_tasks
 
 # A given word is replaced by the candidate that shares its vector, so that it can't be the answer.

@@ -6,13 +6,19 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from wordtrace.atomic import replacing
+from wordtrace.base.atomic import replacing
+from wordtrace.base.folder import PACKAGE, WAREHOUSE, Folder, find_study, require_writable_by_duckdb
 from wordtrace.errors import WordtraceError
-from wordtrace.folder import PACKAGE, WAREHOUSE, Folder, find_study, require_writable_by_duckdb
 from wordtrace.ingest.store.layout import Layout, pattern, quote, scan
 from wordtrace.ingest.store.rows import StoredRows
-from wordtrace.ingest.store.vector import shown
-from wordtrace.published import EMBEDDINGS, comments, current_snapshot, identifier, tables_in
+from wordtrace.results.published import (
+    EMBEDDINGS,
+    comments,
+    current_snapshot,
+    identifier,
+    tables_in,
+)
+from wordtrace.warehouse.lookups import shown
 
 NO_VECTORS = """
 create macro vector(model, step, word) as
@@ -38,9 +44,9 @@ def export(folder: Folder, file: Folder, *, embeddings: bool = False, force: boo
                     source = scan(quote(pattern(snapshot / table["file"])))
                     con.execute(f"create table {identifier(name)} as from {source}")
                     con.execute(comments("table", identifier(name), table))
-            con.execute((PACKAGE / "sql" / "export_functions.sql").read_text())
+            con.execute((PACKAGE / "results" / "sql" / "export_functions.sql").read_text())
             if embeddings:
-                con.execute((PACKAGE / "sql" / "export_vectors.sql").read_text())
+                con.execute((PACKAGE / "results" / "sql" / "export_vectors.sql").read_text())
                 con.execute(comments("view", EMBEDDINGS, tables[EMBEDDINGS]))
                 _add_vectors(con, Layout(root), snapshot)
             else:

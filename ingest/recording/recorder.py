@@ -10,17 +10,18 @@ from typing import Any
 
 import numpy as np
 
+from wordtrace.base.folder import Folder
 from wordtrace.errors import WordtraceError
-from wordtrace.folder import Folder
 from wordtrace.ingest.fetch import Fetch, fetch
 from wordtrace.ingest.plan import step_of
+from wordtrace.ingest.recording.live import live_rows
 from wordtrace.ingest.run import tracked_words
 from wordtrace.ingest.sources import sources_of
 from wordtrace.ingest.sources.base import Checkpoint, Fetched, Wanted
 from wordtrace.ingest.sources.recording import Recording
 from wordtrace.ingest.sources.tokenized import token_ids, word_rows
 from wordtrace.ingest.store.catalog import digest
-from wordtrace.study import load_study
+from wordtrace.study.loading import load_study
 
 STEPS_PER_DOUBLING = 4
 
@@ -85,7 +86,7 @@ class Recorder:
             return False
         # Every process reads, since gathering sharded weights takes them all. One writes.
         ids = token_ids(self._wanted)
-        rows = [_rows(model, str(*source.layers.values()), ids) for source in self._sources]
+        rows = [live_rows(model, str(*source.layers.values()), ids) for source in self._sources]
         if not _is_first_process():
             return False
         for source, (held, values) in zip(self._sources, rows, strict=True):
@@ -103,38 +104,3 @@ class Recorder:
 
 def _from_memory(ids: np.ndarray, values: np.ndarray, wanted: Wanted) -> Fetched:
     return Fetched([word_rows(wanted, ids, values)])
-
-
-def _rows(model: Any, layer: str, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ids that are inside the embedding matrix, and their rows."""
-    import torch
-
-    while isinstance(getattr(model, "module", None), torch.nn.Module):  # As DDP wraps a model.
-        model = model.module
-    if getter := getattr(model, f"get_{layer}_embeddings", None):
-        model = getter()
-    with torch.no_grad():
-        weight = _weight(model)
-        held = ids[ids < len(weight)]
-        rows = weight[torch.as_tensor(held, device=weight.device)]
-        return held, rows.to("cpu", torch.float32).numpy()
-
-
-def _weight(module: Any) -> Any:
-    import torch
-
-    def whole(tensor: Any) -> Any:
-        return tensor.full_tensor() if hasattr(tensor, "full_tensor") else tensor
-
-    weight = module if isinstance(module, torch.Tensor) else getattr(module, "weight", None)
-    if weight is None or weight.ndim != 2 or not weight.numel():
-        raise WordtraceError(
-            "Can't find the whole embedding matrix. Pass a transformers model, an embedding "
-            "module or its weight. Under DeepSpeed ZeRO-3 or FSDP 1, gather it first."
-        )
-    weight = whole(weight)
-    if hasattr(module, "get_delta_weight") and not module.merged:  # A LoRA layer.
-        adapted = {*module.lora_A, *module.lora_embedding_A}
-        for adapter in adapted.intersection(module.active_adapters):
-            weight = weight + whole(module.get_delta_weight(adapter))
-    return weight

@@ -12,9 +12,10 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from wordtrace.base.folder import STUDY_FILE, Folder, find_study
 from wordtrace.errors import WordtraceError
-from wordtrace.folder import STUDY_FILE, Folder, find_study
-from wordtrace.settings import Section, Settings
+from wordtrace.study.section import Section
+from wordtrace.study.settings import Settings
 
 MAX_EXPANSION = 1_000
 _BRACES = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}|\{([^{},]+(?:,[^{},]+)+)\}")

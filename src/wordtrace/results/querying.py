@@ -7,10 +7,10 @@ from pathlib import Path
 
 import duckdb
 
-from wordtrace.atomic import replacing
+from wordtrace.base.atomic import replacing
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.store.layout import quote
-from wordtrace.published import connect, identifier
+from wordtrace.results.published import connect, identifier
 
 TABLE_ROWS = 1_000
 COPY_OPTIONS = {"csv": "format csv", "json": "format json, array true", "parquet": "format parquet"}

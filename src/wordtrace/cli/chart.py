@@ -1,4 +1,4 @@
-"""`wordtrace chart`."""
+"""The commands that draw."""
 
 import inspect
 from pathlib import Path
@@ -43,3 +43,6 @@ def chart(name: str, output: Path, **options: Any) -> None:
         takes = ", ".join(flags[option] for option in known)
         raise click.UsageError(f"The chart {name} takes {takes}, but not {', '.join(unknown)}.")
     click.echo(charts.save(figure(**given), output))
+
+
+COMMANDS = [chart]

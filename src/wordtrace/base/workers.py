@@ -10,8 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from wordtrace.base.extras import require
 from wordtrace.errors import UnreachableError, WordtraceError
-from wordtrace.extras import require
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Container
 from typing import TYPE_CHECKING, Any
 
-from wordtrace.extras import require
-from wordtrace.folder import Folder
-from wordtrace.recorder import Recorder, is_log_spaced
+from wordtrace.base.extras import require
+from wordtrace.base.folder import Folder
+from wordtrace.ingest.recording.recorder import Recorder, is_log_spaced
 
 if TYPE_CHECKING:
     from transformers import TrainerCallback

@@ -14,7 +14,7 @@ STUDY_FILE = "study.yml"
 WAREHOUSE = "warehouse.duckdb"
 REPORT = "report.html"
 PRIVATE = ".wordtrace"
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 
 log = logging.getLogger("wordtrace")
 

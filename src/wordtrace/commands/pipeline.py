@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from wordtrace.base.folder import Folder, find_study, locked
+from wordtrace.base.workers import CORES
 from wordtrace.errors import WordtraceError
-from wordtrace.folder import Folder, find_study, locked
 from wordtrace.warehouse import project
-from wordtrace.workers import CORES
 
 if TYPE_CHECKING:
     from wordtrace.ingest.run import Ingested
@@ -36,13 +36,15 @@ def run(folder: Folder = ".", *, scheduler: str | None = None) -> None:
 
 def ingest(folder: Folder = ".", *, scheduler: str | None = None) -> "Ingested":
     from wordtrace.ingest.run import ingest_study
-    from wordtrace.study import load_study
+    from wordtrace.study.loading import load_study
 
     study = load_study(folder)
     with locked(study.root):
         ingested = ingest_study(study, scheduler)
         project.write_project(study.root)
-        project.choose_analyses(study.root, list(study.settings.analyses))
+        project.choose(
+            study.root, study.settings.analyses, list(dict.fromkeys(study.settings.metrics))
+        )
     return ingested
 
 
@@ -73,9 +75,9 @@ def _dbt(root: Path, full_refresh: bool, environment: dict[str, str]) -> dict[st
 
 
 def report(folder: Folder = ".") -> None:
-    from wordtrace.published import connect
     from wordtrace.report import write_report
-    from wordtrace.summary import summary
+    from wordtrace.results.published import connect
+    from wordtrace.results.summary import summary
 
     root = find_study(folder)
     path = write_report(root)

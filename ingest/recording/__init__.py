@@ -1,0 +1,1 @@
+"""Recording into the store from a running training loop."""

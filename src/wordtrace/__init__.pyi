@@ -1,0 +1,10 @@
+from . import charts as charts
+from .commands.pipeline import build as build
+from .commands.pipeline import run as run
+from .commands.presets import init as init
+from .errors import WordtraceError as WordtraceError
+from .ingest.recording.callback import TraceCallback as TraceCallback
+from .ingest.recording.recorder import Recorder as Recorder
+from .results.analogies import analogy as analogy
+from .results.exporting import export as export
+from .results.published import connect as connect

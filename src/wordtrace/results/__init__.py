@@ -1,0 +1,1 @@
+"""Reading what a build has published: connections, queries, the summary and the export."""

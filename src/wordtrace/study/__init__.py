@@ -1,0 +1,1 @@
+"""study.yml: its settings, and how it is read."""
