@@ -8,3 +8,4 @@ from .ingest.recording.recorder import Recorder as Recorder
 from .results.analogies import analogy as analogy
 from .results.exporting import export as export
 from .results.published import connect as connect
+from .warehouse.measure import per_checkpoint as per_checkpoint
