@@ -10,10 +10,6 @@ Array = NDArray[Any]
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
-# Every batch and checkpoint is malloc'd anew, and faulting in fresh pages costs more than the
-# kernels do. glibc reuses blocks up to the size of the largest one freed so far, under 32 MiB.
-np.empty(31 << 20, np.uint8)
-
 
 def for_kernel(matrix: Array) -> Array:
     """A contiguous, read-only view, with float16 as its bits: one compilation for each dtype."""

@@ -69,6 +69,32 @@ def squared_norms(vectors: Floats) -> Floats:
     return np.einsum("ij,ij->i", vectors, vectors)
 
 
+@subkernel
+def squared_length(row: Array) -> float:
+    total = 0.0
+    for i in range(len(row)):
+        total += widen(row[i]) * widen(row[i])
+    return total
+
+
+@kernel
+def _row_lengths(matrix: Array, out: Floats) -> None:
+    for i in range(len(matrix)):
+        out[i] = np.sqrt(squared_length(matrix[i]))
+
+
+def row_lengths(matrix: Array) -> Floats:
+    out = np.empty(len(matrix))
+    _row_lengths(for_kernel(matrix), out)
+    return out
+
+
+def has_direction(matrix: Array) -> Array:
+    """Whether each row is finite and not zero."""
+    lengths = row_lengths(matrix)
+    return (lengths > 0) & (lengths < np.inf)
+
+
 def units(matrix: Array, rows: Indices) -> Floats:
     """The rows at unit length. One that is absent, zero or not finite is NaN throughout."""
     vectors = take(matrix, rows)
