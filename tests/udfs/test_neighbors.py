@@ -7,7 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import udf_definitions as plain
 from threadpoolctl import threadpool_limits
 
-from wordtrace.udfs.neighbors import analogies, neighbors
+from wordtrace.udfs import neighbors as module
+from wordtrace.udfs.neighbors import analogies, nearest_positions, neighbors
+from wordtrace.udfs.vectors import compare_rows
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +55,37 @@ def test_brute_force_over_several_blocks(dtype):
     positions, cosines = analogies(matrix, a, b, c, candidates)
     assert_array_equal(positions, scores.argmax(axis=1))
     assert_allclose(cosines, scores.max(axis=1))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_route_gives_the_exact_order_among_copies_and_near_ties(seed, monkeypatch):
+    monkeypatch.setattr(module, "_BLOCK_ROWS", 100)
+    rng, n, k = np.random.default_rng(seed), 330, [1, 7, 400][seed % 3]
+    matrix = rng.normal(size=(n, 9)).astype("f4") + [0, 3000][seed % 2]
+    matrix[rng.integers(n, size=80)] = matrix[rng.integers(5, size=80)]
+    matrix[7], matrix[8, 0], matrix[9, 0] = 0, np.nan, np.inf
+    candidates = rng.integers(-1, n, size=n) if seed > 5 else rng.permutation(n)
+    for queries in (candidates, np.arange(-1, n), rng.integers(n, size=120)):
+        pairs = np.repeat(queries, n), np.tile(candidates, len(queries))
+        exact = compare_rows(matrix, pairs[0], matrix, pairs[1])[0].reshape(-1, n)
+        exact[queries[:, None] == candidates] = np.nan
+        exact = np.pad(exact, [(0, 0), (0, k)], constant_values=np.nan)
+        order = np.argsort(-exact, axis=1, kind="stable")[:, :k]
+        expected = np.take_along_axis(exact, order, axis=1)
+        positions, cosines = neighbors(matrix, queries, candidates, k)
+        assert_array_equal(positions, np.where(np.isnan(expected), -1, order))
+        assert_array_equal(cosines, expected)
+        shares = []
+        nearest_positions(matrix, queries, candidates, k, shares.append)
+        assert sum(shares) == pytest.approx(1)
+
+
+def test_no_word_of_a_questions_families_is_its_answer():
+    matrix = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [-1, 2, 1], [0, 3, 3]], "f4")
+    question = [0], [1], [2], np.arange(5)
+    assert analogies(matrix, *question)[0].tolist() == [3]
+    assert analogies(matrix, *question, [0, 1, 2, 1, 4])[0].tolist() == [4]
+    assert analogies(matrix, *question, [0, 1, 2, 1, 2])[0].tolist() == [-1]
 
 
 def test_neighbors_closer_than_float32_can_tell():
