@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import linalg, spatial, stats
 from support import udf_definitions as plain
 
-from wordtrace.udfs.alignment import alignment
+from wordtrace.udfs.alignment import Space, alignment
 from wordtrace.udfs.geometry import geometry
 
 
@@ -77,16 +77,40 @@ def test_alignment_by_brute_force(n):
     shuffled = y[np.random.default_rng(0).permutation(n)]
     overlap = np.mean([len({*p} & {*q}) / 10 for p, q in zip(nearest(x), nearest(y), strict=True)])
     result = alignment(a, b)
-    assert_allclose(result[:4], [n, cka, procrustes(x, y), procrustes(x, shuffled)], atol=1e-9)
+    assert_allclose(result[:4], [n, cka, procrustes(x, y), procrustes(x, shuffled)], atol=1e-6)
     assert result.neighbor_overlap == pytest.approx(overlap, abs=0.005 if n > 2000 else 1e-12)
+
+
+@pytest.mark.parametrize("gap", [0, 1e-4, 0.03, 0.06, 0.3])
+@pytest.mark.parametrize("rank", [1, 3, 256])
+def test_float32_products_keep_their_tolerance_in_flat_and_near_equal_spaces(gap, rank):
+    basis = noise(rank, 256, 1) / np.sqrt(rank)
+    a = noise(400, rank) @ basis + 50
+    b = a + gap * noise(400, rank, 2) @ basis
+    x, y = a.astype(float) - a.mean(0, dtype=float), b.astype(float) - b.mean(0, dtype=float)
+    cka = unbiased_hsic(x, y) / np.sqrt(unbiased_hsic(x, x) * unbiased_hsic(y, y))
+    assert_allclose(alignment(a, b)[1:3], [cka, procrustes(x, y)], atol=1e-5, rtol=0)
+
+
+def test_a_space_serves_baselines_that_lack_different_words():
+    a, others = noise(60, 8), [noise(60, width, width) for width in (5, 8, 200)]
+    others[1][:9] = np.nan
+    space = Space(a)
+    for other in (*others, *others):
+        assert alignment(space, Space(other)) == alignment(a, other)
+    assert_allclose(alignment(space, space), alignment(a, a.copy()), atol=1e-6)
+
+
+def test_equidistant_words_have_no_cka():
+    assert np.isnan(alignment(np.eye(30, dtype="f4"), noise(30, 5)).cka)
 
 
 def test_rotation_scale_and_shift_change_nothing():
     a = noise(300, 20).astype(float)
     b = a[:, :12] + noise(300, 12, 1)
     wider = 7 * a @ stats.ortho_group.rvs(50, random_state=0)[:20]
-    assert_allclose(alignment(wider, b), alignment(a, b))
-    assert_allclose(alignment(wider + 5, b)[:4], alignment(a, b)[:4])
+    assert_allclose(alignment(wider, b), alignment(a, b), atol=1e-6)
+    assert_allclose(alignment(wider + 5, b)[:4], alignment(a, b)[:4], atol=1e-6)
     same = alignment(a, wider)
     assert_allclose([same.cka, same.procrustes, same.neighbor_overlap], [1, 0, 1], atol=1e-6)
 
