@@ -105,7 +105,7 @@ def kendall_matrix(matrix: ArrayLike, *, threads: int | None = None) -> Floats:
             taus[partial - row] = kendall_tau(values[partial], same, threads=1)
         out[row, row:] = out[row:, row] = taus
 
-    _map(fill, list(range(n)), threads)
+    map_in_threads(fill, list(range(n)), threads)
     return out
 
 
@@ -168,7 +168,7 @@ def _by_row(formula: Formula, lists: list[ArrayLike], threads: int | None) -> An
             return formula(*(matrix[block] for matrix in matrices))
 
     tasks = list(blocks(len(matrices[0]), shape[-1], _TASK_VALUES)) or [slice(0)]
-    fields = np.hstack(_map(compute, tasks, threads))
+    fields = np.hstack(map_in_threads(compute, tasks, threads))
     return fields if len(shape) == 2 else fields[:, 0].tolist()
 
 
@@ -178,8 +178,10 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix="wordtrace-udf")
 
 
-def _map(function: Callable[[Any], Any], tasks: list[Any], threads: int | None) -> list[Any]:
+def map_in_threads(
+    function: Callable[[Any], Any], tasks: list[Any], threads: int | None = None
+) -> list[Any]:
     threads = threads or config.NUMBA_DEFAULT_NUM_THREADS
-    if threads == 1 or len(tasks) == 1:
+    if threads == 1 or len(tasks) <= 1:
         return [function(task) for task in tasks]
     return list(_pool(threads, os.getpid()).map(function, tasks))

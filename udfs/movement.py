@@ -1,18 +1,12 @@
-"""How far words move between checkpoints, and the plane in which to draw it."""
+"""The plane in which to draw how words move."""
 
 import numpy as np
 
-from wordtrace.udfs.arrays import Array, Floats, Indices
-from wordtrace.udfs.vectors import compare_rows, finite
+from wordtrace.udfs.arrays import Array, Floats
+from wordtrace.udfs.vectors import finite
 
 _NOISE = 1e-10  # Below this share of the vectors' size, a direction is rounding error.
-
-
-def movement(
-    matrix: Array, rows: Indices, other: Array, other_rows: Indices
-) -> tuple[Floats, Floats]:
-    """Cosine and Euclidean distance between each matrix[rows[i]] and other[other_rows[i]]."""
-    return compare_rows(matrix, rows, other, other_rows)
+_MANY = 1000  # With more words, the small Gram matrix is much quicker than an SVD.
 
 
 def basis(vectors: Array) -> Floats:
@@ -26,7 +20,12 @@ def basis(vectors: Array) -> Floats:
     if not points.size:
         return axes
     mean, noise = points.mean(axis=0), _NOISE * np.linalg.norm(points)
-    _, spread, directions = np.linalg.svd(points - mean, full_matrices=False)
+    centred = points - mean
+    if len(points) > max(_MANY, 2 * len(mean)):
+        squares, columns = np.linalg.eigh(centred.T @ centred)
+        spread, directions = np.sqrt(squares[::-1].clip(0)), columns.T[::-1]
+    else:
+        _, spread, directions = np.linalg.svd(centred, full_matrices=False)
     found = min(2, int((spread > noise).sum()))
     axes[:found] = directions[:found]
     rest = mean - axes @ mean @ axes

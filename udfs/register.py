@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from inspect import Parameter, Signature
 from typing import Any
 
 import duckdb
@@ -43,6 +44,10 @@ def define_arrow(
     """Define a function over Arrow batches, which sees NULLs and may return them."""
     types = [con.sqltype(parameter) for parameter in parameters] if parameters else None
     how = {"type": PythonUDFType.ARROW, "null_handling": FunctionNullHandling.SPECIAL}
+    if parameters:  # DuckDB takes the number of arguments from the signature.
+        kind = Parameter.POSITIONAL_ONLY
+        names = [Parameter(f"column{index}", kind) for index in range(len(parameters))]
+        vars(function)["__signature__"] = Signature(names)
     define(con, name, function, types, con.sqltype(returns), **how)
 
 

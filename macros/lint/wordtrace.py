@@ -5,8 +5,9 @@ def wants(*analyses: str) -> bool:
     return True
 
 
-def measured(*arguments: object) -> str:
-    return "select 1"
+def own_metrics() -> list[str]:
+    return ["euclid"]
 
 
-measured_words = request_words = candidate_lists = measured
+def all_metrics() -> list[dict[str, str]]:
+    return [{"name": "ktcos", "title": "Cosine", "model": "pair_similarity", "column": "cosine"}]

@@ -1,6 +1,63 @@
-with comparisons as (select * from {{ ref('int_comparisons') }}),
+-- One row per checkpoint, benchmark, baseline and metric: how differently the checkpoint and the
+-- baseline rank the benchmark's pairs. It is built a batch of checkpoints at a time.
+{{ config(post_hook="{{ wordtrace.add_other_batches(ref('int_batches')) }}") }}
 
-agreements as (select * from {{ ref('int_agreements') }})
+with similarities as (select * from {{ ref('int_similarities') }}),
+
+ratings as (select * from {{ ref('int_ratings') }}),
+
+batch as (
+    select model, step from {{ ref('int_batches') }}
+    where batch = coalesce(getvariable('batch'), 0)
+),
+
+counterparts as (
+    select * from {{ ref('int_baseline_counterparts') }}
+    semi join batch using (model, step)
+),
+
+needed as (
+    select * from batch
+    union
+    select other_model, other_step from counterparts
+),
+
+lists as (
+    select
+        model,
+        step,
+        benchmark,
+        metric,
+        list(similarity order by pair_id) as scores
+    from similarities
+    semi join needed using (model, step)
+    group by all
+),
+
+comparisons as (
+    select
+        own.*,
+        name as baseline,
+        other_model as baseline_model,
+        other.scores as baseline_scores
+    from lists as own
+    inner join counterparts using (model, step)
+    inner join lists as other
+        on
+            other_model = other.model
+            and other_step = other.step
+            and own.benchmark = other.benchmark
+            and own.metric = other.metric
+    union all
+    select
+        lists.*,
+        'human' as baseline,
+        null as baseline_model,
+        ratings as baseline_scores
+    from lists
+    semi join batch using (model, step)
+    inner join ratings using (benchmark)
+)
 
 select
     model,
@@ -9,11 +66,6 @@ select
     baseline,
     metric,
     baseline_model,
-    agreement.n_pairs,
-    agreement.distance,
-    agreement.spearman,
-    agreement.distance_low,
-    agreement.distance_high
+    unnest(rank_agreement(scores, baseline_scores))
 from comparisons
-inner join agreements using (comparison_id)
 order by model, step, benchmark, baseline, metric

@@ -4,5 +4,6 @@ select
     status,
     reason,
     commit,
-    tokens_seen
+    tokens_seen,
+    coalesce(label, step::varchar) as label
 from {{ source('store', 'checkpoints') }}

@@ -57,8 +57,7 @@ models:
       - &metric
         name: metric
         description: >-
-          What ranks the pairs: `ktcos` cosine, `ktkt` Kendall's tau, `ktstd` cosine after
-          standardising each dimension.
+          What ranks the pairs: `ktcos` cosine, `ktkt` Kendall's tau, or another of `metrics`.
       - name: baseline_model
         description: The model behind the baseline. NULL for people.
       - name: n_pairs
@@ -91,9 +90,9 @@ models:
       - name: final_distance
         description: The distance at the final step.
       - name: improvement
-        description: First minus final, on the pairs that both have.
+        description: The distance at the start minus the final one.
       - name: improvement_low
-        description: The lower end of its paired 95% interval.
+        description: The lower end of its 95% interval.
       - name: improvement_high
         description: Its upper end.
       - name: step_50
@@ -106,6 +105,13 @@ models:
         description: The same for 90%.
       - name: tokens_90
         description: The tokens seen by then.
+      - name: start_distance
+        description: The distance at step 0 or, if the run has none, 0.5, which is chance.
+      - name: step_50_or_earlier
+        description: >-
+          Whether the first checkpoint is already past 50%, so that it was reached by `step_50`.
+      - name: step_90_or_earlier
+        description: The same for 90%.
 
   - name: model_comparison
     description: >-
@@ -117,7 +123,7 @@ models:
       - name: model_a
         description: The narrower model.
       - name: model_b
-        description: The wider model.
+        description: The wider model, or the static vectors.
       - name: n_pairs
         description: The pairs that both have.
       - name: difference
@@ -130,7 +136,9 @@ models:
       - name: p_value
         description: The two-sided p-value of no difference.
       - name: p_holm
-        description: The p-value, Holm-adjusted over the rows of this benchmark and metric.
+        description: The p-value, Holm-adjusted over the rows of this benchmark, metric and `has_static`.
+      - name: has_static
+        description: Whether one of the two is static vectors.
 
   - name: group_distance
     description: >-
@@ -170,3 +178,36 @@ models:
         description: Spearman's correlation with it.
       - name: mean_distance
         description: 'The mean over the benchmark''s raters: the level for a model to beat.'
+
+  - name: own_metric_similarity
+    description: >-
+      One row per checkpoint, scored pair and metric under `metrics` in study.yml.
+    columns:
+      - *model
+      - *step
+      - *benchmark
+      - name: pair_id
+        description: The pair's position in its benchmark, from 1.
+      - name: metric
+        description: The metric's model.
+      - name: similarity
+        description: Its value. NULL at every step if the model lacks it at one.
+
+  - name: unrelated_similarity
+    description: >-
+      One row per checkpoint and metric: the similarity of words drawn at random, to read a pair's
+      against.
+    columns:
+      - *model
+      - *step
+      - name: metric
+        description: >-
+          `ktcos` or `ktkt`.
+      - name: n_pairs
+        description: The pairs drawn, at most 100 and the same at every step.
+      - name: similarity
+        description: Their mean.
+      - name: similarity_low
+        description: Their 5th percentile.
+      - name: similarity_high
+        description: Their 95th percentile.

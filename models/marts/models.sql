@@ -6,7 +6,8 @@ steps as (
     select
         model,
         count(*) as n_steps,
-        max(step) as final_step
+        max(step) as final_step,
+        arg_max(label, step) as final_label
     from {{ ref('stg_checkpoints') }}
     group by model
 ),
@@ -29,7 +30,10 @@ select
     steps.final_step,
     listed.notes,
     coalesce(listed.model = coalesce(settings.reference, widest.model), false) as is_reference,
-    row_number() over (order by listed.is_static, listed.width, listed.position) as size_rank
+    row_number() over (order by listed.is_static, listed.width, listed.position) as size_rank,
+    steps.final_label,
+    listed.step_unit,
+    listed.align
 from listed
 inner join steps using (model)
 cross join settings

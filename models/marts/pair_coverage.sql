@@ -1,3 +1,5 @@
+-- One row per benchmark and pair. A rated pair is scored when every model has both words at every
+-- step, so that all curves rest on the same pairs. One of the study's own needs only one model.
 with pairs as (select * from {{ source('store', 'pairs') }}),
 
 word_tokens as (select * from {{ ref('stg_word_tokens') }}),
@@ -21,11 +23,12 @@ obstacles as (
         pair_id,
         word,
         model,
+        is_rated,
         case
             when n_tokens = 0 then 'unknown to'
-            when not is_rated then null
-            when n_tokens > 1 and subwords = 'skip' then 'several tokens in'
+            when is_rated and n_tokens > 1 and subwords = 'skip' then 'several tokens in'
             when absent_steps > 0 then 'not stored at every step of'
+            when zero_steps > 0 then 'a zero vector at some steps of'
         end as obstacle
     from pair_words
     inner join word_tokens using (word)
@@ -57,6 +60,16 @@ reasons as (
         max(format('a word is {} {}', obstacle, culprits)) as cause
     from by_word
     group by all
+),
+
+known_to_a_model as (
+    select
+        benchmark,
+        pair_id
+    from obstacles
+    where not is_rated
+    group by benchmark, pair_id, model
+    having bool_and(obstacle is distinct from 'unknown to')
 )
 
 select
@@ -65,9 +78,10 @@ select
     word_a,
     word_b,
     score,
-    reason is null as scored,
+    reason is null or (benchmark, pair_id) in (select * from known_to_a_model) as scored,
     reason,
-    cause
+    cause,
+    reason is null as is_common
 from pairs
 left join reasons using (benchmark, pair_id)
 order by benchmark, pair_id

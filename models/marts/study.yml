@@ -62,6 +62,14 @@ models:
         description: Whether it is the study's reference model.
       - name: size_rank
         description: Its place by width, from 1, with static vectors last.
+      - name: final_label
+        description: The `label` of its last `ok` step.
+      - name: step_unit
+        description: >-
+          What its steps count: `step`, `year` or `words` seen.
+      - name: align
+        description: >-
+          Whether its steps may be rotated into one frame: `auto`, `always` or `never`.
 
   - name: checkpoints
     description: One row per model and step. Only `ok` steps are in the other tables.
@@ -82,6 +90,9 @@ models:
         description: The hub commit that it was read from.
       - name: tokens_seen
         description: The tokens trained on by this step, where that is known.
+      - name: label
+        description: >-
+          The step as people should read it. It is `final` where the step is not known.
 
   - name: word_tokens
     description: >-
@@ -105,6 +116,8 @@ models:
           The number of `ok` steps that lack it, as when it was added after they were deleted.
       - name: same_vector_as
         description: Other tracked words with the same tokens, and so the same vector.
+      - name: zero_steps
+        description: The number of `ok` steps at which its vector is zero.
 
   - name: benchmarks
     description: One row per pair benchmark.
@@ -124,14 +137,14 @@ models:
 
   - name: pair_coverage
     description: >-
-      One row per benchmark and pair. A pair is scored when every model knows both words, so all
-      curves rest on the same pairs.
+      One row per benchmark and pair. A rated pair is scored when every model has both words at
+      every step, so all curves rest on the same pairs. One of the study's own needs one model.
     data_tests:
       - wordtrace.sound:
           name: pair_coverage_is_sound
           arguments:
             key: benchmark, pair_id
-            rule: scored = (reason is null)
+            rule: scored = (reason is null) or score is null
     columns:
       - *benchmark
       - name: pair_id
@@ -147,9 +160,12 @@ models:
       - name: scored
         description: Whether the marts use it.
       - name: reason
-        description: The words and models that keep it from being scored.
+        description: The words and models that keep it from being common to all.
       - name: cause
         description: The main reason, without the word, to count by.
+      - name: is_common
+        description: >-
+          Whether every model has it at every step. Distances rest on these pairs alone.
 
   - name: shown_pairs
     description: >-
@@ -162,3 +178,28 @@ models:
         description: The first benchmark that rates it.
       - name: score
         description: People's rating there.
+
+  - name: candidates
+    description: >-
+      One row per model and word that all models share. Of words that fall on one vector, one stands
+      for all.
+    columns:
+      - *model
+      - *word
+      - name: stands_for
+        description: The tracked words that have this vector, itself included.
+
+  - name: metrics
+    description: >-
+      One row per way to measure how alike two words are.
+    columns:
+      - name: metric
+        description: Its name in the other tables.
+      - name: title
+        description: Its name in charts.
+      - name: position
+        description: Its place, from 1.
+      - name: similarity_table
+        description: The table that has its value for each checkpoint and pair.
+      - name: similarity_column
+        description: That table's column.

@@ -5,7 +5,7 @@ word_groups as (select * from {{ source('store', 'word_groups') }}),
 -- A curve rests on the same words at every step.
 whole as (
     select * from {{ ref('stg_word_tokens') }}
-    where absent_steps = 0
+    where is_at_every_step
 )
 
 select

@@ -1,25 +1,22 @@
-with movements as ({{ wordtrace.measured_words('movement') }}),
+-- One row per run and word that it has all along its path: how straight the word moves.
+with movement as (select * from {{ ref('int_word_movement') }}),
 
 legs as (
-    select
-        model,
-        against,
-        word,
-        value_2 as distance
-    from movements
-    where against in ('previous', 'first')
+    select * from {{ ref('int_path_counterparts') }}
+    where name = 'previous'
 ),
 
 paths as (
     select
         model,
         word,
-        count(*) filter (against = 'previous') + 1 as n_steps,
-        sum(distance) filter (against = 'previous') as path_length,
-        sum(distance) filter (against = 'first') as displacement
-    from legs
+        count(*) + 1 as n_steps,
+        sum(distance_to_previous) as path_length,
+        max(distance_to_first) as displacement
+    from movement
+    semi join legs using (model, step)
     group by all
-    having count(distance) = count(*)
+    having count(distance_to_previous) = count(*)
 )
 
 select

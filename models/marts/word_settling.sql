@@ -1,3 +1,5 @@
+-- One row per run and word: the step from which its cosine with its final vector stays past 90% of
+-- the way from its start to 1. It starts at step 0 or, if that was not saved, at chance, which is 0.
 with trajectories as (select * from {{ ref('word_trajectory') }}),
 
 checkpoints as (select * from {{ ref('stg_checkpoints') }}),
@@ -6,39 +8,44 @@ starts as (
     select
         model,
         word,
-        arg_min(cosine_to_final, step) as first_cosine
+        arg_min(cosine_to_final, step) as first_cosine,
+        min(step) filter (cosine_to_final is not null) as first_step,
+        if(first_step = 0, first_cosine, 0) as start_cosine
     from trajectories
-    group by all
+    group by model, word
 ),
 
 unsettled as (
     select
         model,
         word,
-        first_cosine,
-        max(step) filter (1 - cosine_to_final > 0.1 * (1 - first_cosine) and first_cosine < 1)
-            as last_unsettled_step
+        max(step) as last_unsettled_step
     from trajectories
     inner join starts using (model, word)
+    where 1 - cosine_to_final > 0.1 * (1 - start_cosine)
     group by all
 ),
 
-next_steps as (
+settled as (
     select
         model,
-        step as last_unsettled_step,
-        lead(step) over run as settled_step,
-        lead(tokens_seen) over run as settled_tokens
-    from checkpoints
-    window run as (partition by model order by step)
+        word,
+        min(step) as step
+    from trajectories
+    inner join starts using (model, word)
+    left join unsettled using (model, word)
+    where cosine_to_final is not null and start_cosine < 1 and step > coalesce(last_unsettled_step, -1)
+    group by all
 )
 
 select
     model,
     word,
     first_cosine,
-    settled_step,
-    settled_tokens
-from unsettled
-left join next_steps using (model, last_unsettled_step)
+    step as settled_step,
+    tokens_seen as settled_tokens,
+    step = first_step as settled_or_earlier
+from starts
+left join settled using (model, word)
+left join checkpoints using (model, step)
 order by model, word

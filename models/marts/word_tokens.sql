@@ -24,7 +24,8 @@ select
     absent_steps,
     case
         when role <> 'sense' then list_filter(shared_vectors.words, lambda other: other <> word)
-    end as same_vector_as
+    end as same_vector_as,
+    zero_steps
 from word_tokens
 inner join words using (word)
 left join shared_vectors using (model, tokens)

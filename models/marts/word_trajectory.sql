@@ -1,10 +1,9 @@
-with movements as ({{ wordtrace.measured_words('movement') }})
+{{ config(materialized='view') }}
 
 select
     model,
     step,
     word,
-    value_1 as cosine_to_final,
-    value_2 as distance_to_final
-from movements
-where against = 'final'
+    cosine_to_final,
+    distance_to_final
+from {{ ref('int_word_movement') }}

@@ -24,7 +24,7 @@ models:
         description: The second coordinate.
 
   - name: word_trajectory
-    description: One row per checkpoint of a run and word from a pair benchmark, `pairs` or `words`.
+    description: One row per checkpoint of a run and tracked word, after any of `rotations`.
     columns:
       - *model
       - *step
@@ -43,10 +43,12 @@ models:
         description: The cosine of its first vector with its final one.
       - name: settled_step
         description: >-
-          The step from which `cosine_to_final` stays past 90% of the way from `first_cosine` to 1.
-          NULL if it ends as it began.
+          The step from which `cosine_to_final` stays past 90% of the way from its value at step 0,
+          or else from 0, to 1. NULL if it ends as it began.
       - name: settled_tokens
         description: The tokens seen by then.
+      - name: settled_or_earlier
+        description: Whether it had settled by the first checkpoint.
 
   - name: word_group_trajectory
     description: One row per checkpoint of a run and named group under `words`.
@@ -89,3 +91,21 @@ models:
         description: The other.
       - name: cosine
         description: The cosine of the two senses' vectors. It falls as they part.
+
+  - name: rotations
+    description: >-
+      One row per step, before the final one, of a model that may be aligned.
+    columns:
+      - *model
+      - *step
+      - name: status
+        description: >-
+          `rotated` into the final step's frame, `unrotated` since it shares that frame, or
+          `undecided`, which leaves its movement out.
+      - name: cosine_before
+        description: A word's mean cosine with its final vector, over the held-out words.
+      - name: cosine_after
+        description: >-
+          The same after a rotation fitted on the other words. NULL with too few words.
+      - name: n_words
+        description: The words that both steps have.

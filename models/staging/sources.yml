@@ -15,4 +15,5 @@ sources:
       - {name: questions, description: The analogy questions.}
       - {name: senses, description: The senses of the words under `senses`.}
       - {name: bias_words, description: The word sets of the bias tests.}
-      - {name: code, description: A fingerprint of the numeric code.}
+      - {name: norms, description: The properties of words under `norms`.}
+      - {name: _background, description: Words that are stored beside the tracked ones.}

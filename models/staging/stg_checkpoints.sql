@@ -5,6 +5,6 @@ select
     model,
     step,
     tokens_seen,
-    rows_key
+    coalesce(label, step::varchar) as label
 from checkpoints
 where status = 'ok'

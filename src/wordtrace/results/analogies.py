@@ -4,10 +4,12 @@ import pyarrow as pa
 
 from wordtrace.base.folder import Folder, find_study
 from wordtrace.base.words import normalize
+from wordtrace.base.workers import CORES, workers
 from wordtrace.errors import WordtraceError
+from wordtrace.ingest.store.layout import Layout
 from wordtrace.results.published import connect, current_snapshot, tables_in
-from wordtrace.warehouse.lookups import shown
-from wordtrace.warehouse.measuring import Task, run_tasks
+from wordtrace.warehouse.searches import answer_analogies
+from wordtrace.warehouse.vectors import CheckpointVectors, Key, addresses
 
 # A given word is replaced by the candidate that shares its vector, so that it can't be the answer.
 GIVEN = """
@@ -41,23 +43,16 @@ def analogy(a: str, b: str, c: str, folder: Folder = ".") -> pa.Table:
         raise WordtraceError(
             f'No model has "{min(unknown)}". Add it to `words` in study.yml, then `wordtrace run`.'
         )
-    checkpoints = [
-        (model, step, key)
-        for (model, step), key in shown(snapshot)[0].items()
-        if model in candidates and all((model, word) in given for word in asked)
-    ]
-    tasks = [
-        Task(str(row), "analogies", key, None, (*((given[m, w],) for w in asked), candidates[m]))
-        for row, (m, _, key) in enumerate(checkpoints)
-    ]
-    results = {
-        int(row["task_id"]): row["results"]
-        for batch in run_tasks(root, tasks, None)
-        for row in batch.to_pylist()
-    }
-    rows = []
-    for row, (model, step, _) in enumerate(checkpoints):
-        (position,), (cosine,) = results[row]
-        answer = candidates[model][int(position) - 1] if position else None
-        rows.append({"model": model, "step": step, "answer": answer, "cosine": cosine})
-    return pa.Table.from_pylist(rows)
+    stored = addresses(Layout(root), snapshot)
+
+    def answer(key: Key) -> dict[str, object]:
+        model, step = key
+        words = ([given[model, word]] for word in asked)
+        checkpoint = CheckpointVectors(key, stored[key])
+        (place,), (cosine,) = answer_analogies(checkpoint, *words, candidates[model])
+        found = (candidates[model][place], cosine) if place >= 0 else (None, None)
+        return {"model": model, "step": step, "answer": found[0], "cosine": found[1]}
+
+    keys = [k for k in stored if k[0] in candidates and all((k[0], w) in given for w in asked)]
+    with workers(root, CORES) as pool:
+        return pa.Table.from_pylist(list(pool.executor.map(answer, keys)))

@@ -1,8 +1,6 @@
-"""The `vector(model, step, word)` function of SQL."""
+"""The SQL functions that answer straight from the store. Nothing loads until one is called."""
 
-from collections import defaultdict
 from collections.abc import Callable
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,50 +9,55 @@ import duckdb
 from wordtrace.ingest.store.layout import Layout
 from wordtrace.udfs.register import define_arrow
 
-
-@lru_cache(maxsize=2)
-def shown(snapshot: Path) -> tuple[dict[tuple[str, int], str], dict[str, set[str]]]:
-    """The key of each (model, step) that a snapshot shows, and each model's words."""
-    from wordtrace.ingest.store.manifest import read_table
-
-    files = read_table(snapshot, "_files").to_pylist()
-    words = read_table(snapshot, "_words").to_pydict()
-    keys = {(row["model"], row["step"]): row["rows_key"] for row in files}
-    visible = defaultdict(set)
-    for model, word in zip(words["model"], words["word"], strict=True):
-        visible[model].add(word)
-    return keys, visible
+_AT = {"model": "VARCHAR", "step": "BIGINT"}
+# Each function's parameters and result. `Answers` has a method of the same name.
+FUNCTIONS = {
+    "vector": (_AT | {"word": "VARCHAR"}, "FLOAT[]"),
+    "similarity": (_AT | dict.fromkeys(("word_a", "word_b", "metric"), "VARCHAR"), "DOUBLE"),
+    "nearest": (
+        _AT | {"word": "VARCHAR", "k": "BIGINT"},
+        "STRUCT(rank INTEGER, neighbor VARCHAR, cosine DOUBLE)[]",
+    ),
+    "word_map": (_AT, "STRUCT(word VARCHAR, x DOUBLE, y DOUBLE)[]"),
+}
+DEFAULTS = {"metric": "metric := 'cosine'", "k": "k := 10"}
 
 
 def register_vector(
     con: duckdb.DuckDBPyConnection, layout: Layout, snapshot: Callable[[int], Path]
 ) -> None:
     """`snapshot` gives the manifest, or published copy of it, that a transaction reads."""
+    current: dict[Path, Any] = {}
 
-    def vector(models: Any, steps: Any, words: Any, transactions: Any) -> Any:
-        import numpy as np
-        import pyarrow as pa
+    def function(name: str) -> Callable[..., Any]:
+        def call(*columns: Any) -> Any:
+            from wordtrace.warehouse.answers import Answers
 
-        from wordtrace.base.words import normalize
-        from wordtrace.ingest.store.rows import StoredRows
+            path = snapshot(columns[-1][0].as_py())
+            if (answers := current.get(path)) is None:
+                current.clear()
+                answers = current[path] = Answers(layout, path, con)
+            return getattr(answers, name)(*columns[:-1])
 
-        keys, visible = shown(snapshot(transactions[0].as_py()))
-        # A query's rows interleave checkpoints, so each batch is grouped to open a file once.
-        asked: dict[str, dict[int, str]] = defaultdict(dict)
-        rows = zip(models.to_pylist(), steps.to_pylist(), words.to_pylist(), strict=True)
-        for row, (model, step, word) in enumerate(rows):
-            if word and (model, step) in keys and normalize(word) in visible[model]:
-                asked[keys[model, step]][row] = normalize(word)
-        vectors: list[np.ndarray | None] = [None] * len(models)
-        for key, wanted in asked.items():
-            values, found = StoredRows(layout.rows_folder, key).take(list(wanted.values()))
-            for row, value, stored in zip(wanted, values, found, strict=True):
-                vectors[row] = value if stored else None
-        return pa.array(vectors, pa.list_(pa.float32()))
+        return call
 
-    parameters = ["VARCHAR", "BIGINT", "VARCHAR", "UBIGINT"]
-    define_arrow(con, "wordtrace_vector", vector, parameters, "FLOAT[]")
-    con.execute(
-        "create or replace macro vector(model, step, word) as "
-        "wordtrace_vector(model, step, word, txid_current())"
-    )
+    macros = []
+    for name, (parameters, returns) in FUNCTIONS.items():
+        types = [*parameters.values(), "UBIGINT"]
+        define_arrow(con, f"wordtrace_{name}", function(name), types, returns)
+        arguments = ", ".join(f"{parameter}::{kind}" for parameter, kind in parameters.items())
+        body = f"wordtrace_{name}({arguments}, txid_current())"
+        if returns.startswith("STRUCT"):
+            body = f"table select unnest({body}, max_depth := 2)"
+        signature = ", ".join(DEFAULTS.get(parameter, parameter) for parameter in parameters)
+        macros.append(f"create or replace macro {name}({signature}) as {body}")
+    con.execute(";".join(macros))
+
+
+def shown(snapshot: Path) -> tuple[dict[tuple[str, int], str], dict[str, set[str]]]:
+    """The key of each (model, step) that a snapshot shows, and each model's words."""
+    from wordtrace.warehouse.vectors import addresses
+
+    found = addresses(Layout(Path()), snapshot)
+    words = {model: address.shown for (model, _), address in found.items()}
+    return {key: at.rows_key for key, at in found.items()}, {m: set(w) for m, w in words.items()}

@@ -59,14 +59,26 @@ create macro compare(model_a, step_a, model_b, step_b, baseline := 'human') as t
         anti join checkpoints on name = model and number = step and status = 'ok'
     ),
 
-    scores as (
+    built_in as (
         select
-            side,
+            model,
+            step,
             benchmark,
             pair_id,
             unnest(['ktcos', 'ktkt', 'ktstd']) as metric,
             unnest([cosine, kendall_tau, standardized_cosine]) as similarity
         from pair_similarity
+        semi join asked on model = name and step = number
+    ),
+
+    similarities as (
+        select * from built_in
+        union all
+        select * from own_metric_similarity
+    ),
+
+    scores as (
+        select * from similarities
         inner join asked on model = name and step = number
     ),
 

@@ -1,0 +1,24 @@
+"""One row per checkpoint and shown word: its place in the plane of its model's final vectors."""
+
+from typing import Any
+
+from wordtrace import per_checkpoint
+from wordtrace.warehouse.searches import plane
+
+COLUMNS = {"word": "varchar", "x": "double", "y": "double"}
+
+
+def projection(checkpoint: Any, against: Any, words: Any) -> Any:
+    x, y = plane(checkpoint, against["final"], tuple(words["word"]))
+    return {"word": words["word"], "x": x, "y": y}
+
+
+def model(dbt: Any, session: Any) -> Any:
+    return per_checkpoint(
+        dbt,
+        dbt.ref("embeddings"),
+        projection,
+        columns=COLUMNS,
+        against=dbt.ref("int_final_counterparts"),
+        words=dbt.ref("int_shown_words"),
+    )

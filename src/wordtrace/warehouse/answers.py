@@ -1,0 +1,178 @@
+"""One batch of each SQL function that reads the store: Arrow columns in, an Arrow column out."""
+
+import threading
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wordtrace.base.words import normalize
+from wordtrace.errors import WordtraceError
+from wordtrace.ingest.store.layout import Layout
+from wordtrace.ingest.store.manifest import read_table
+from wordtrace.warehouse.vectors import CheckpointVectors, Key, Words, addresses
+
+if TYPE_CHECKING:
+    from wordtrace.udfs.pairs import RankedRows
+
+Column = pa.ChunkedArray
+METRICS = ("cosine", "kendall_tau")
+
+
+class Answers:
+    """For one snapshot. A query comes in batches, so the last few checkpoints stay open."""
+
+    def __init__(self, layout: Layout, snapshot: Path, con: duckdb.DuckDBPyConnection) -> None:
+        self._snapshot, self._con = snapshot, con
+        self._addresses = addresses(layout, snapshot)
+        self._finals = {model: (model, step) for model, step in self._addresses}
+        self._open = lru_cache(4)(lambda key: CheckpointVectors(key, self._addresses[key]))
+        self._final = lru_cache(2)(lambda model: self._open.__wrapped__(self._finals[model]))
+        self._shown = cache(lambda model: set(self._addresses[self._finals[model]].shown))
+        self._candidates = cache(self._read_candidates)
+        self._ranking = threading.Lock()
+
+    def vector(self, models: Column, steps: Column, words: Column) -> pa.Array:
+        vectors: list[np.ndarray | None] = [None] * len(models)
+        for key, rows in self._by_checkpoint(models, steps):
+            distinct, slots = self._words(key, words, rows)
+            values, found = self._addresses[key].open().take(distinct)
+            for row, slot in zip(rows.tolist(), slots.tolist(), strict=True):
+                vectors[row] = values[slot] if found[slot] else None
+        return pa.array(vectors, pa.list_(pa.float32()))
+
+    def similarity(
+        self, models: Column, steps: Column, words_a: Column, words_b: Column, metrics: Column
+    ) -> pa.Array:
+        from wordtrace.udfs.pairs import pair_cosines
+
+        if unknown := set(metrics.unique().to_pylist()) - set(METRICS):
+            raise WordtraceError(f"similarity has no metric {unknown.pop()!r}, only {METRICS}.")
+        is_tau = pc.equal(metrics, "kendall_tau").to_numpy()
+        result = np.full(len(models), np.nan)
+        for key, rows in self._by_checkpoint(models, steps):
+            checkpoint = self._open(key)
+            matrix, row_of = checkpoint.once(_located)
+            a, b = (
+                np.array([row_of.get(word, -1) for word in distinct])[slots]
+                for distinct, slots in (self._words(key, w, rows) for w in (words_a, words_b))
+            )
+            taus = is_tau[rows]
+            result[rows[~taus]] = pair_cosines(matrix, a[~taus], b[~taus])
+            if taus.any():
+                with self._ranking:
+                    ranked = checkpoint.once(_ranked)
+                result[rows[taus]] = ranked.kendall_tau(a[taus], b[taus])
+        return pa.array(result, from_pandas=True)
+
+    def nearest(self, models: Column, steps: Column, words: Column, ks: Column) -> pa.Array:
+        from wordtrace.udfs.neighbors import neighbors
+
+        asked: dict[tuple[Key, int], dict[int, str]] = {}
+        for row, (model, step, word, k) in enumerate(_rows(models, steps, words, ks)):
+            if k is None or k < 1:
+                raise WordtraceError("nearest needs a k of 1 or more.")
+            key, word = self._key(model, step), normalize(word or "")
+            if word in self._shown(model):
+                asked.setdefault((key, k), {})[row] = self._candidates(model)[1].get(word, word)
+            elif not any(word in self._shown(other) for other in self._finals):
+                raise WordtraceError(
+                    f'No model has "{word}". Add it to `words` in study.yml, then `wordtrace run`.'
+                )
+        results: list[list[tuple[int, str, float]]] = [[] for _ in range(len(models))]
+        for (key, k), queries in asked.items():
+            among = self._candidates(key[0])[0]
+            located = self._open(key).locate(queries.values(), among)
+            found, cosines = neighbors(*located, min(k, len(among)))
+            for row, places, values in zip(queries, found.tolist(), cosines.tolist(), strict=True):
+                ranked = enumerate(zip(places, values, strict=True), 1)
+                results[row] = [
+                    (rank, among[at], cosine) for rank, (at, cosine) in ranked if at >= 0
+                ]
+        return _lists(results, rank=pa.int32(), neighbor=pa.string(), cosine=pa.float64())
+
+    def word_map(self, models: Column, steps: Column) -> pa.Array:
+        from wordtrace.warehouse.searches import plane
+
+        maps = []
+        for model, step in _rows(models, steps):
+            key = self._key(model, step)
+            final, words = self._final(model), self._addresses[key].shown
+            x, y = plane(final if key == self._finals[model] else self._open(key), final, words)
+            points = pa.StructArray.from_arrays([pa.array(words), x, y], ["word", "x", "y"])
+            maps.append(points.filter(~np.isnan(x)))
+        offsets = np.cumsum([0, *map(len, maps)], dtype=np.int32)
+        return pa.ListArray.from_arrays(offsets, pa.concat_arrays(maps))
+
+    def _key(self, model: str, step: int | None) -> Key:
+        """A NULL step is the final one."""
+        key = self._finals.get(model) if step is None else (model, step)
+        if key is None or key not in self._addresses:
+            at = "" if step is None else f" at step {step}"
+            raise WordtraceError(f"There is no usable checkpoint {model}{at}.")
+        return key
+
+    def _by_checkpoint(self, models: Column, steps: Column) -> Iterator[tuple[Key, np.ndarray]]:
+        """A query's rows interleave checkpoints, so each batch is grouped to open a file once."""
+        (names, name_slots), (numbers, number_slots) = _distinct(models), _distinct(steps)
+        groups = name_slots * len(numbers) + number_slots
+        for group in np.unique(groups).tolist():
+            key = names[group // len(numbers)], numbers[group % len(numbers)]
+            if key in self._addresses:
+                yield key, np.flatnonzero(groups == group)
+
+    def _words(self, key: Key, words: Column, rows: np.ndarray) -> tuple[Words, np.ndarray]:
+        """The distinct words of these rows, with "" for any that is not shown, and each row's."""
+        distinct, slots = _distinct(words if len(rows) == len(words) else words.take(rows))
+        shown = self._shown(key[0])
+        spelled = (word if word in shown else normalize(word or "") for word in distinct)
+        return tuple(word if word in shown else "" for word in spelled), slots
+
+    def _read_candidates(self, model: str) -> tuple[Words, dict[str, str]]:
+        """A model's candidates, and the one that stands for each word."""
+        if (self._snapshot / "candidates.parquet").exists():
+            table = read_table(self._snapshot, "candidates")
+        else:
+            try:
+                with self._con.cursor() as cursor:
+                    table = cursor.sql("from candidates").to_arrow_table()
+            except duckdb.CatalogException:
+                table = pa.table({})
+        if "stands_for" not in table.column_names:
+            raise WordtraceError(
+                "This needs the table `candidates`. Run `wordtrace build` or, in a dbt model, "
+                "add the line: -- depends_on: {{ ref('candidates') }}"
+            )
+        table = table.filter(pc.equal(table["model"], model)).sort_by("word")
+        twins = table.filter(pc.greater(pc.list_value_length(table["stands_for"]), 1))
+        pairs = _rows(twins["word"], twins["stands_for"])
+        return tuple(table["word"].to_pylist()), {w: one for one, words in pairs for w in words}
+
+
+def _rows(*columns: Column) -> Iterator[tuple[Any, ...]]:
+    return zip(*(column.to_pylist() for column in columns), strict=True)
+
+
+def _distinct(column: Column) -> tuple[list[Any], np.ndarray]:
+    encoded = column.combine_chunks().dictionary_encode("encode")
+    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.int64)
+
+
+def _lists(rows: list[list[Any]], **fields: pa.DataType) -> pa.Array:
+    return pa.array(rows, pa.list_(pa.struct(fields)))
+
+
+def _located(checkpoint: CheckpointVectors) -> tuple[np.ndarray, dict[str, int]]:
+    matrix, rows = checkpoint.locate(words := checkpoint.words)
+    return matrix, dict(zip(words, rows.tolist(), strict=True))
+
+
+def _ranked(checkpoint: CheckpointVectors) -> "RankedRows":
+    from wordtrace.udfs.pairs import RankedRows
+
+    return RankedRows(checkpoint.once(_located)[0])
