@@ -1,4 +1,5 @@
 from . import charts as charts
+from .commands.diff import diff as diff
 from .commands.pipeline import build as build
 from .commands.pipeline import run as run
 from .commands.presets import init as init
