@@ -10,35 +10,36 @@ from wordtrace.charts.theme import Panel, Row
 BAR = "#0072B2"
 BARS_WIDTH, LIST_WIDTH = 220, 290
 PAGE_WIDTH = BARS_WIDTH + 2 * LIST_WIDTH
+LISTS = {"toward": "Toward", "away": "Away from"}
 DISTANCE_TITLE = "Distance (1 − cosine)"
 
 
 def ranking(rows: Sequence[Row], k: int, typical: float | None = None) -> Panel:
     """A bar for each row of `word_change`, in their order, and its neighbours beside it.
 
-    The bars are distances, or overlaps of `k` neighbours where there are no distances.
+    The bars are distances, or else the share of its `k` nearest that a word lost.
     """
     by_distance = any(row["distance"] is not None for row in rows)
-    field = "distance" if by_distance else "neighbor_overlap"
-    rows = [row | {side: ", ".join(row[side]) for side in ("toward", "away")} for row in rows]
-    base = alt.Chart().encode(
-        theme.names_y("word", (row["word"] for row in rows), labelFontSize=11),
-        tooltip=theme.tooltip(rows),
-    )
+    field = "distance" if by_distance else "lost"
+    rows = [row | {side: ", ".join(row[side]) for side in LISTS} for row in rows]
+    y, tips = theme.names_y("word", (row["word"] for row in rows)), theme.tooltip(rows)
+    base = alt.Chart().encode(y, tooltip=tips)
+    rows = [row | {f"{side}_cell": _fitted(row[side]) for side in LISTS} for row in rows]
     x = alt.X(
         f"{field}:Q",
         scale=theme.scale(domain=None if by_distance else [0, 1]),
         axis=theme.axis(tickCount=4, format="~g"),
-        title=DISTANCE_TITLE if by_distance else f"Share of its {k} nearest that it kept",
+        title=DISTANCE_TITLE if by_distance else f"Share of its {k} nearest that it lost",
     )
-    layers = [base.mark_bar(color=BAR, size=12).encode(x)]
-    for place, (side, heading) in enumerate({"toward": "Toward", "away": "Away from"}.items()):
+    bars = base if by_distance else base.transform_calculate(lost="1 - datum.neighbor_overlap")
+    layers = [bars.mark_bar(color=BAR, size=12).encode(x)]
+    for place, (side, heading) in enumerate(LISTS.items()):
         at = alt.value(BARS_WIDTH + 16 + place * LIST_WIDTH)
         cells = base.mark_text(align="left", color=theme.INK, limit=LIST_WIDTH - 16)
         head = theme.source([{}]).mark_text(align="left", color=theme.INK, fontWeight="bold")
-        layers.append(cells.encode(x=at, text=f"{side}:N"))
+        layers.append(cells.encode(x=at, text=f"{side}_cell:N"))
         layers.append(head.encode(x=at, y=alt.value(-6), text=alt.value(heading)))
-    note = "" if by_distance else "A shorter bar is a greater change."
+    note = ""
     if typical is not None:
         layers.append(_typical(typical, x))
         note = "The dashed line is the typical word."
@@ -76,3 +77,10 @@ def page(panels: Sequence[Panel], title: str, notes: Sequence[str]) -> alt.VConc
 def _typical(distance: float, x: alt.X) -> alt.Chart:
     rule = theme.source([{"distance": distance}]).mark_rule(color=theme.INK, strokeDash=[4, 3])
     return rule.encode(x)
+
+
+def _fitted(listed: str) -> str:
+    """As many whole words as a cell has room for. The tooltip has them all."""
+    while len(listed) > LIST_WIDTH // 6 and ", " in listed:
+        listed = listed.rpartition(", ")[0]
+    return listed

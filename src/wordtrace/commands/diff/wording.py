@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from wordtrace.commands.diff.comparing import Diff
+from wordtrace.commands.diff.matching import JOINED
 from wordtrace.udfs.vectors import has_direction
 
 COLUMNS = ["word", "distance", "neighbor_overlap", "toward", "away"]
@@ -47,6 +48,8 @@ def findings(diff: Diff) -> Iterator[str]:
     new = set(matched.only[1])
     if blank := [word for word in words[~(before & after)] if word not in new]:
         yield _listed(blank, matched.unit, "left out, for a zero, missing or non-finite vector")
+    if any(word.startswith(JOINED) for word in words[diff.change.rows]):
+        yield f"{JOINED} marks a token that follows no space, inside a word or at a line's start."
 
 
 def _frame(diff: Diff) -> str:
