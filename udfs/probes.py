@@ -76,7 +76,7 @@ def _probe_alike(points: Floats, targets: Floats, is_label: bool, frequency: Flo
     gains = np.full(len(targets), np.nan)
     counted = np.isfinite(frequency)
     if able := [i for i, row in enumerate(targets) if _can_score(row[counted], is_label)]:
-        shared = targets[np.ix_(able, counted)]
+        shared = targets[able][:, counted]
         ours = losses[0, able] if counted.all() else losses_of(points[counted], shared)
         gains[able] = (losses_of(frequency[counted, None], shared) - ours).mean(axis=1)
 

@@ -43,11 +43,11 @@ def regress(outcome: ArrayLike, predictors: Sequence[ArrayLike]) -> list[Effect]
         for other in np.argsort([-np.sum(rows & has) for has in known], kind="stable").tolist():
             both = rows & known[other]
             if other != own and both.sum() >= MIN_KEPT * known[own].sum():
-                size = 1 + sum(_size(*columns[i], both) for i in (own, other, *fixed))
+                size = 1 + sum(_size(columns[i], both) for i in (own, other, *fixed))
                 if both.sum() - size >= MIN_SPARE_WORDS:
                     rows, fixed = both, [*fixed, other]
         effect = Effect()
-        if rows.sum() - 1 - _size(values, is_label, rows) >= MIN_SPARE_WORDS and np.ptp(y[rows]):
+        if rows.sum() - 1 - _size(columns[own], rows) >= MIN_SPARE_WORDS and np.ptp(y[rows]):
             others = [_design(columns[i][0][rows], columns[i][1]) for i in fixed]
             effect = _effect(y[rows], values[rows], is_label, others)
         effects.append(effect._replace(n_words=int(rows.sum()), held_fixed=tuple(sorted(fixed))))
@@ -81,8 +81,9 @@ def _effect(y: Floats, values: Floats, is_label: bool, others: list[Floats]) -> 
     )
 
 
-def _size(values: Floats, is_label: bool, rows: np.ndarray) -> int:
+def _size(column: tuple[Floats, bool], rows: np.ndarray) -> int:
     """How many coefficients a predictor takes."""
+    values, is_label = column
     return len(np.unique(values[rows])) - 1 if is_label else 1
 
 

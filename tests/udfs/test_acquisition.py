@@ -77,9 +77,10 @@ def assert_no_worse_than_scipy(steps, y):
     assert compared > 50
 
 
-@pytest.mark.parametrize("noise", [0.1, 1.5])
-def test_least_squares_are_no_worse_than_scipys(noise):
-    assert_no_worse_than_scipy(STEPS, made_up(200, noise)[1])
+@pytest.mark.parametrize("noise", [0.1, 0.5, 1.5])
+@pytest.mark.parametrize("every", [1, 4])
+def test_least_squares_are_no_worse_than_scipys(noise, every):
+    assert_no_worse_than_scipy(STEPS[::every], made_up(300, noise)[1][:, ::every])
 
 
 def test_least_squares_are_no_worse_than_scipys_on_real_curves(multiberts):
