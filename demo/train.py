@@ -7,12 +7,10 @@ import argparse
 import gzip
 import shutil
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import regex
 import torch
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
@@ -20,6 +18,7 @@ from safetensors.numpy import save_file
 from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from transformers import GPTNeoXConfig, GPTNeoXModel
+from wordnet import everyday_words, write_corpus
 
 from wordtrace.ingest.text import corpus
 from wordtrace.ingest.text.ppmi import train_ppmi
@@ -34,31 +33,9 @@ PPMI_WIDTH = 50
 UNKNOWN = "[UNK]"
 
 
-def write_corpus(wordnet: Path, out: Path) -> None:
-    """One line per synset: its words, then its gloss."""
-    with out.open("w", encoding="utf-8") as file:
-        for part in ("noun", "verb", "adj", "adv"):
-            for line in (wordnet / f"data.{part}").read_text(encoding="utf-8").splitlines():
-                if line.startswith(" "):  # the licence
-                    continue
-                head, gloss = line.split(" | ", 1)
-                fields = head.split()
-                lemmas = " ".join(fields[4 : 4 + 2 * int(fields[3], 16) : 2])
-                lemmas = regex.sub(r"\(\w+\)", "", lemmas).replace("_", " ")
-                file.write(f"{lemmas}: {gloss.strip()}\n")
-
-
 def wordsim_words() -> list[str]:
     lines = Path(datapath("wordsim353.tsv")).read_text(encoding="utf-8").lower().splitlines()
     return [word for line in lines if line[0] != "#" for word in line.split("\t")[:2]]
-
-
-def everyday_words(wordnet: Path) -> list[str]:
-    """Words by their frequency in WordNet's sense-tagged prose. Its glosses favour `genus`."""
-    counts: Counter[str] = Counter()
-    for line in (wordnet / "cntlist.rev").read_text(encoding="utf-8").splitlines():
-        counts[line.split("%")[0]] += int(line.split()[-1])
-    return [word for word, _ in counts.most_common() if word.isalpha() and len(word) > 2]
 
 
 def choose_words(counts: dict[str, int], wordnet: Path) -> tuple[list[str], list[str]]:
