@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wordtrace.ingest.files.vectors import Vectors, read_vectors
+from wordtrace.ingest.files.vectors import FoundVectors, read_vectors
 
 
 def write_glove(path: Path, rows: int, width: int) -> None:
@@ -33,7 +33,7 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
-def read_ours(path: Path, words: list[str]) -> tuple[Vectors, float, float]:
+def read_ours(path: Path, words: list[str]) -> tuple[FoundVectors, float, float]:
     start = time.perf_counter()
     found = read_vectors(lambda: path.open("rb"), path.name, words, spelling="bare")
     return found, time.perf_counter() - start, peak_megabytes()

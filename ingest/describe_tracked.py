@@ -5,6 +5,7 @@ from wordtrace.ingest.store.manifest import Manifest
 from wordtrace.ingest.store.tables import (
     BenchmarkRow,
     BiasWordRow,
+    NormRow,
     PairRow,
     QuestionRow,
     RatingRow,
@@ -34,12 +35,15 @@ def add_tracked(tables: Manifest, study: Study, tracked: Tracked) -> None:
     )
     _add_words(tables, study, tracked)
     _add_benchmarks(tables, study, tracked)
+    _add_norms(tables, tracked)
 
 
 def _add_words(tables: Manifest, study: Study, tracked: Tracked) -> None:
     own = set(tracked.own)
+    ranks = {word: rank for rank, word in enumerate(tracked.vocabulary, 1)}
     tables["words"] += (
-        WordRow(word, str(role), word in own) for word, role in tracked.roles.items()
+        WordRow(word, str(role), word in own, ranks.get(word))
+        for word, role in tracked.roles.items()
     )
     tables["senses"] += (
         SenseRow(word, sense, name) for name, (word, sense) in tracked.senses.items()
@@ -59,6 +63,17 @@ def _add_words(tables: Manifest, study: Study, tracked: Tracked) -> None:
             for role, name, words in sets
             for position, word in enumerate(words, 1)
         )
+
+
+def _add_norms(tables: Manifest, tracked: Tracked) -> None:
+    tables["norms"] += (
+        NormRow(name, word, column, None, value)
+        if isinstance(value, str)
+        else NormRow(name, word, column, value, None, column == norm.frequency)
+        for name, norm in tracked.norms.items()
+        for column, values in norm.properties.items()
+        for word, value in values.items()
+    )
 
 
 def _add_benchmarks(tables: Manifest, study: Study, tracked: Tracked) -> None:

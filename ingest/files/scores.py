@@ -1,104 +1,131 @@
-"""Which numeric column of a benchmark is its score, and which hold one rater each."""
+"""A benchmark's scores, and its ratings by one rater each."""
 
-from pathlib import Path
+from collections.abc import Collection
 from statistics import fmean
+from typing import NamedTuple
 
-from wordtrace.base.words import normalize
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.files import headers
-from wordtrace.ingest.files.layout import Layout
+from wordtrace.ingest.files.columns import Table
 from wordtrace.ingest.files.table import SAMPLE_ROWS, number
+from wordtrace.ingest.files.text import line_error, quoted
 
 # A mean is rounded, to one decimal at worst, and a few rows may have been corrected.
 _ROUNDING = 0.0501
 _MOST = 0.9
+_FIX = "Fix the line, or name another column with `score:` in study.yml."
 
 
-def score_column(path: Path, layout: Layout, score: str | int | None) -> int:
-    if score is not None:
-        return _chosen(path, layout, score)
-    columns = layout.numbers
-    titles = {c: layout.title(c) for c in columns}
+class Scores(NamedTuple):
+    name: str
+    values: list[float]
+    raters: dict[str, list[float | None]]
+
+
+def read_scores(table: Table, words: Collection[int], score: str | None) -> Scores:
+    columns = [c for c in table.numbers if c not in words and not _is_index(table, c, min(words))]
+    raters = [c for c in columns if headers.is_rater(table.title(c))]
+    if (
+        score is None
+        and len(raters) > 1
+        and not any(table.title(c) for c in {*columns} - {*raters})
+    ):
+        # Some rows may have more ratings than the header has names.
+        ratings = _ratings(table, [c for c in columns if c >= raters[0]])
+        given = [[x for x in row if x is not None] for row in zip(*ratings.values(), strict=True)]
+        means = [fmean(row) if row else None for row in given]
+        return Scores("the raters' mean", _complete(table, raters[0], means), ratings)
+    column = _score_column(table, columns) if score is None else table.column("score", score, words)
+    values = _complete(table, column, table.values(column, "a rating", _FIX))
+    if column == (
+        len(table.header.cells) - 1 if table.header else _usual(table, columns, column)[-1]
+    ):
+        for row in table.rows:
+            if number(row[column + 1]) is not None:
+                fix = "Remove it, or write decimals with a point."
+                raise line_error(table.path, row.line, f"{row} has an extra number. {fix}")
+    named = [c for c in columns if table.header and c != column]
+    others = [
+        c for c in named if not (headers.is_spread(t := table.title(c)) or headers.is_score(t))
+    ]
+    raters = [c for c in raters if c != column]
+    if len(raters) < 2:
+        groups = ([c for c in others if table.title(c).isdecimal()], others)
+        raters = next((group for group in groups if _is_mean(table, column, group)), [])
+    return Scores(table.name(column), values, _ratings(table, raters))
+
+
+def _is_index(table: Table, column: int, first_word: int) -> bool:
+    """Whole numbers before the words, or a count of the rows, need a name to be ratings."""
+    title, cells = table.title(column), [row[column] for row in table.rows if row[column]]
+    if headers.is_score(title) or headers.is_label(title):
+        return headers.is_label(title)
+    if column < first_word:
+        return all(cell.isdecimal() for cell in cells)
+    return len(cells) > 9 and any(cells == [str(n + i) for i in range(len(cells))] for n in (0, 1))
+
+
+def _usual(table: Table, columns: list[int], *more: int) -> list[int]:
+    """The columns that have a name, or a cell in at least half of the rows."""
+    filled = {c: sum(bool(row[c]) for row in table.rows) for c in columns}
+    return sorted(
+        {*more, *(c for c in columns if table.title(c) or filled[c] * 2 >= len(table.rows))}
+    )
+
+
+def _score_column(table: Table, columns: list[int]) -> int:
+    titles = {c: table.title(c) for c in columns}
     named = [c for c, t in titles.items() if headers.is_score(t) and not headers.is_rater(t)]
-    usual = [c for c in columns if c < layout.width or titles[c]]
     # A column called the score that holds no numbers is reported, not replaced by another.
-    unreadable = [c for c in range(layout.width) if headers.is_score(layout.title(c))]
-    for candidates in (named or unreadable, usual):
+    unreadable = [c for c in table.texts if headers.is_score(table.title(c))]
+    plain = [c for c in columns if not headers.is_spread(titles[c])]
+    means = [c for c in {*plain[:1], *plain[-1:]} if _is_mean(table, c, plain)]
+    for candidates in (named or unreadable, _usual(table, columns), means):
         if len(candidates) == 1:
             return candidates[0]
-    plain = [c for c in columns if not headers.is_spread(titles[c])]
-    means = [c for c in {*plain[:1], *plain[-1:]} if _is_mean(layout, c, plain)]
-    if len(means) == 1:
-        return means[0]
-    if _is_trimmed_mean(layout):
+    if not table.header and len(columns) > 5 and _is_trimmed_mean(table, columns):
         return columns[0]
-    if not columns:
-        raise WordtraceError(
-            f"{path}: its only numbers look like row numbers. If they are ratings, name their "
-            "column with `score:` in study.yml. Unrated pairs go under `pairs:`."
-        )
+    doubt = f"more than one column could be the score: {table.listed(columns)}"
     raise WordtraceError(
-        f"{path}: more than one column could be the score: {_listed(layout, columns)}. "
-        "Choose one with `score:` in study.yml, by its name or its number."
+        f"{table.path}: {doubt if columns else 'its only numbers look like row or group numbers'}. "
+        "Choose the column of ratings with `score:` in study.yml, by its name or its number."
     )
 
 
-def rater_columns(layout: Layout, score: int) -> list[int]:
-    """Named columns that are called raters, or whose mean is the score."""
-    titles = {c: layout.title(c) for c in layout.numbers if c != score and layout.header}
-    called = [c for c, title in titles.items() if headers.is_rater(title)]
-    others = [c for c, t in titles.items() if not headers.is_spread(t) and not headers.is_score(t)]
-    numbered = [c for c in others if titles[c].isdecimal()]
-    if len(called) > 1:
-        return called
-    return next((group for group in (numbered, others) if _is_mean(layout, score, group)), [])
+def _ratings(table: Table, columns: list[int]) -> dict[str, list[float | None]]:
+    ratings: dict[str, list[float | None]] = {}
+    for c in columns:
+        name = table.name(c) + (f" (column {c + 1})" if table.name(c) in ratings else "")
+        ratings[name] = table.values(c, "a rating", _FIX)
+    return ratings
 
 
-def _chosen(path: Path, layout: Layout, score: str | int) -> int:
-    columns = range(max(len(row.cells) for row in layout.rows))
-    text = normalize(str(score))
-    found = []
-    if isinstance(score, str):
-        found = [c for c in columns if layout.title(c) == text]
-        found = found or [c for c in columns if layout.title(c).lower() == text.lower()]
-    found = found or [c for c in columns if str(c + 1) == text]
-    if len(found) == 1 and found[0] not in layout.words:
-        return found[0]
-    raise WordtraceError(
-        f"{path}: `score: {score}` in study.yml does not name one column of ratings. "
-        f"The columns with numbers are: {_listed(layout, layout.numbers) or 'none'}."
-    )
+def _complete(table: Table, column: int, values: list[float | None]) -> list[float]:
+    if None in values:
+        row = table.rows[values.index(None)]
+        cause = f"{quoted(row[column])} is not a rating" if row[column] else "a rating is missing"
+        raise line_error(table.path, row.line, f"{cause}. {_FIX}")
+    return [value for value in values if value is not None]
 
 
-def _listed(layout: Layout, columns: list[int]) -> str:
-    names = [f"{c + 1} ({layout.title(c)})" if layout.title(c) else str(c + 1) for c in columns]
-    return ", ".join(names[:20]) + (", …" if len(names) > 20 else "")
-
-
-def _beside(layout: Layout, column: int, columns: list[int]) -> list[tuple[float, list[float]]]:
+def _beside(table: Table, column: int, columns: list[int]) -> list[tuple[float, list[float]]]:
     """For a sample of rows: the column's value, and the values of the other columns."""
-    sample = []
-    for row in layout.rows[:SAMPLE_ROWS]:
-        value = number(row[column])
-        rest = [x for c in columns if c != column and (x := number(row[c])) is not None]
-        if value is not None and rest:
-            sample.append((value, rest))
-    return sample
+    return [
+        (value, rest)
+        for row in table.rows[:SAMPLE_ROWS]
+        if (value := number(row[column])) is not None
+        and (rest := [x for c in columns if c != column and (x := number(row[c])) is not None])
+    ]
 
 
-def _is_mean(layout: Layout, column: int, columns: list[int]) -> bool:
-    sample = _beside(layout, column, columns)
+def _is_mean(table: Table, column: int, columns: list[int]) -> bool:
+    sample = _beside(table, column, columns)
     hits = sum(abs(value - fmean(rest)) <= _ROUNDING for value, rest in sample)
     return any(len(rest) > 1 for _, rest in sample) and hits >= _MOST * len(sample)
 
 
-def _is_trimmed_mean(layout: Layout) -> bool:
-    """The layout of Rare Words: no header, a mean without outliers, then the whole ratings."""
-    if layout.header or len(layout.numbers) < 6:
-        return False
-    sample = _beside(layout, layout.numbers[0], layout.numbers)
-    return (
-        any(value % 1 for value, _ in sample)
-        and not any(x % 1 for _, rest in sample for x in rest)
-        and sum(min(rest) <= value <= max(rest) for value, rest in sample) >= _MOST * len(sample)
-    )
+def _is_trimmed_mean(table: Table, columns: list[int]) -> bool:
+    """The layout of Rare Words: a mean without outliers, then the whole ratings."""
+    sample = _beside(table, columns[0], columns)
+    hits = sum(min(rest) <= x <= max(rest) and not any(r % 1 for r in rest) for x, rest in sample)
+    return any(value % 1 for value, _ in sample) and hits >= _MOST * len(sample)

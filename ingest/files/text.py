@@ -1,12 +1,15 @@
-"""Small text files as lines, and the wording of errors about a file's line."""
+"""Small text files and workbooks as lines, and the wording of errors about a file's line."""
 
 import re
 from itertools import islice
 from pathlib import Path
 
 from wordtrace.errors import NotFoundError, WordtraceError
+from wordtrace.ingest.files.workbook import WORKBOOK_STARTS, sheet_lines
 
 MAX_TEXT_BYTES = 64 << 20
+MAX_LINES = 1_000_000
+MAX_LINE_CHARACTERS = 100_000
 LINE_BREAK = re.compile(r"\r*\n|\r")
 SET_ENCODING = (
     "Save it as UTF-8, or name its encoding with `encoding:` in study.yml "
@@ -24,6 +27,26 @@ def quoted(text: str) -> str:
     return f'"{shown}…"' if len(text) > 60 else f'"{shown}"'
 
 
+def listed(names: list[str], most: int = 30) -> str:
+    return ", ".join(names[:most]) + (", …" if len(names) > most else "")
+
+
+def is_comment(line: str) -> bool:
+    """`# text` is a comment, and so is a code fence. `#hashtag` is a word."""
+    return line.lstrip().startswith(("# ", "#\t", "##", "```")) or line.strip() == "#"
+
+
+def check_size(path: Path, lines: list[str]) -> None:
+    """Refuse a table that is empty or too large."""
+    if len(lines) > MAX_LINES:
+        raise WordtraceError(f"{path} is over the limit of {MAX_LINES:,} lines for a table.")
+    for line, text in enumerate(lines, 1):
+        if len(text) > MAX_LINE_CHARACTERS:
+            raise line_error(path, line, f"over the limit of {MAX_LINE_CHARACTERS:,} characters.")
+    if not any(line.strip() for line in lines):
+        raise WordtraceError(f"{path} is empty.")
+
+
 def checked_encoding(name: object, encoding: str | None) -> str:
     try:
         "a".encode(encoding or "utf-8")
@@ -35,8 +58,8 @@ def checked_encoding(name: object, encoding: str | None) -> str:
     return encoding or "utf-8"
 
 
-def read_lines(path: Path, encoding: str | None) -> list[str]:
-    """The lines of a benchmark or word list, without line ends or a byte-order mark."""
+def read_lines(path: Path, encoding: str | None, sheet: str | None = None) -> list[str]:
+    """The lines without their ends or a byte-order mark. A sheet's cells are joined by tabs."""
     encoding = checked_encoding(path, encoding)
     try:
         with path.open("rb") as file:
@@ -48,10 +71,14 @@ def read_lines(path: Path, encoding: str | None) -> list[str]:
         raise WordtraceError(f"{path} cannot be read: {error.strerror}.") from None
     if len(data) > MAX_TEXT_BYTES:
         raise WordtraceError(
-            f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MiB for a benchmark or word list."
+            f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MiB for a table or word list."
         )
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise WordtraceError(f"{path} is a workbook or an archive. Save it as CSV, or unpack it.")
+    if data.startswith(WORKBOOK_STARTS):
+        return sheet_lines(path, data, sheet)
+    if sheet is not None:
+        raise WordtraceError(f"{path} is not a workbook. Remove `sheet:` from study.yml.")
+    if data.startswith(b"\x1f\x8b"):
+        raise WordtraceError(f"{path} is compressed. Unpack it.")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

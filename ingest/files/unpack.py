@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from typing import Any, BinaryIO
 
 from wordtrace.errors import NotFoundError, WordtraceError
+from wordtrace.ingest.files.text import listed
 
 BLOCK_BYTES = 1 << 20
 # zipfile raises RuntimeError for a password or an unknown method, and ValueError for a bad offset.
@@ -74,6 +75,6 @@ def _member(archive: zipfile.ZipFile, name: str, member: str | None) -> str:
     matches = [n for n in names if member in (None, n, n.rpartition("/")[2])]
     if member in names or len(matches) == 1:
         return member if member in names else matches[0]
-    listed = ", ".join(names[:30]) + (", …" if len(names) > 30 else "") or "no files"
+    held = listed(names) or "no files"
     cause = "" if member is None else f", and not one called {member}"
-    raise WordtraceError(f"{name} holds {listed}{cause}. Choose one with `member:` in study.yml.")
+    raise WordtraceError(f"{name} holds {held}{cause}. Choose one with `member:` in study.yml.")

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, takewhile
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from wordtrace.errors import WordtraceError
+from wordtrace.ingest.files import vector_clues as clues
 from wordtrace.ingest.files.text import SET_ENCODING, checked_encoding, line_error, quoted
 from wordtrace.ingest.files.unpack import DamagedError
 
@@ -27,8 +28,6 @@ MAX_WIDTH = 65_536
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
 _TWO_LINES = re.compile(rb"\s*+[^\n]++\n\s*+[^\n]++\n")
 _TOKEN = re.compile(rb"\s*(\S*)")
-_NUMBER = re.compile(rb"[-+]?((\d++\.?\d*+|\.\d++)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _FORMATS = "GloVe, word2vec (text or binary) and fastText .vec files can be read."
 _REPLACE = "The file is cut short or damaged: fix it or download it again."
 
@@ -42,11 +41,23 @@ class Batch(NamedTuple):
     values: Callable[[list[int]], Values]
 
 
-class VectorFile:
-    """One pass over a file. `width` is known once the first batch has come."""
+class VectorStream:
+    """One pass over a file. `width` is known once the first batch has come.
 
-    def __init__(self, blocks: Iterator[bytes], name: str, encoding: str | None) -> None:
+    `labels` is asked for the words of a file that holds numbers alone.
+    """
+
+    def __init__(
+        self,
+        blocks: Iterator[bytes],
+        name: str,
+        encoding: str | None,
+        labels: Callable[[], list[str]],
+    ) -> None:
         self.name = name
+        self.cut_tokens: list[bytes] = []
+        self._read_labels = labels
+        self._labels: list[str] | None = None
         self.width = 0
         self._encoding = checked_encoding(name, encoding)
         self._blocks = blocks
@@ -70,6 +81,9 @@ class VectorFile:
     def _batches(self) -> Iterator[Batch]:
         head = self._head()
         count = None
+        for signature, advice in clues.OTHER_FORMATS:
+            if signature.match(head):
+                raise WordtraceError(f"{self.name} is {advice}.")
         if header := _HEADER.match(head):
             count, self.width = int(header[1]), int(header[2])
             self._check_width()
@@ -80,13 +94,24 @@ class VectorFile:
                 f"not a vector file. {_FORMATS} Unpack a tar archive, export a saved model, "
                 "or set `encoding: utf-16` in study.yml for text in that encoding."
             )
-        is_binary = header and self._is_binary(head)
-        seen = 0
+        elif clues.has_no_words(head):
+            self._labels = self._read_labels()
+        is_binary = header and clues.is_binary(head, self.width)
+        seen, last = 0, ""
         for batch in (self._binary if is_binary else self._text)(chain([head], self._blocks)):
-            seen += len(batch.tokens)
+            start, seen = seen, seen + len(batch.tokens)
+            if self._labels is not None:
+                batch = batch._replace(tokens=self._labels[start:seen])
             if batch.tokens:
+                last = batch.tokens[-1]
                 yield batch
-        if count is not None and count != seen:
+        if self._labels is not None and len(self._labels) != seen:
+            raise WordtraceError(
+                f"{self.name} has {seen:,} vectors, but its metadata file has "
+                f"{len(self._labels):,} words. They must match line by line."
+            )
+        # GloVe adds a line for <unk>, which its header does not count.
+        if count is not None and count not in (seen, seen - (last == "<unk>")):
             raise line_error(
                 self.name,
                 self._line,
@@ -107,35 +132,37 @@ class VectorFile:
         if not 0 < self.width <= MAX_WIDTH:
             raise self._error(f"a width of {self.width:,} is outside 1 to {MAX_WIDTH:,}.")
 
-    def _is_binary(self, head: bytes) -> bool:
-        """Whether what follows the first token is neither a line of numbers nor other text."""
-        if _trailing_numbers(head.lstrip().partition(b"\n")[0].split()) >= self.width:
-            return False
-        vector = head.partition(b" ")[2][: 4 * self.width + 256]
-        text = codecs.getincrementaldecoder("utf-8")("replace").decode(vector)
-        return bool(_CONTROL.search(vector)) or "\ufffd" in text
-
-    def _decode(self, token: bytes) -> str:
+    def _decode(self, token: bytes, is_binary: bool = False) -> str:
         if len(token) > MAX_TOKEN_BYTES:
             raise self._error(f"a token is over the limit of {MAX_TOKEN_BYTES:,} bytes.")
-        return unicodedata.normalize("NFC", token.decode(self._encoding))
+        try:
+            return unicodedata.normalize("NFC", token.decode(self._encoding))
+        except UnicodeDecodeError as error:
+            # word2vec cuts a long token at a number of bytes, which may be inside a character.
+            if error.reason != "unexpected end of data" or not (is_binary or len(token) > 40):
+                raise
+            self.cut_tokens.append(token)
+            return token.decode(self._encoding, "replace")
 
     def _binary(self, blocks: Iterator[bytes]) -> Iterator[Batch]:
         size = 4 * self.width
         rest = b""
-        for block in blocks:
+        for block in chain(blocks, [b""]):
             data, start = rest + block, 0
             tokens, vectors = [], []
-            while 0 <= (space := data.find(b" ", start)) < len(data) - size:
+            end = len(data) - size - (clues.PHRASE_BYTES if block else 0)
+            while 0 <= (space := data.find(b" ", start)) < end:
+                if phrase := clues.PHRASE.match(data, space + 1):
+                    space = clues.last_space(data, space, phrase.end(), size)
                 token = data[start:space].lstrip(b"\n")
                 if b"\n" in token or b"\0" in token:
                     raise self._error(f"a binary record is out of step. {_REPLACE}")
-                tokens.append(self._decode(token))
+                tokens.append(self._decode(token, is_binary=True))
                 start = space + 1 + size
                 vectors.append(data[space + 1 : start])
                 self._line += 1
             rest = data[start:]
-            if len(rest) > MAX_TOKEN_BYTES + size + 2:
+            if len(rest) > MAX_TOKEN_BYTES + size + clues.PHRASE_BYTES + 2:
                 raise self._error(f"a token is over the limit of {MAX_TOKEN_BYTES:,} bytes.")
             yield Batch(tokens, partial(_unpack, vectors))
         if rest.strip():
@@ -155,6 +182,8 @@ class VectorFile:
             yield last
 
     def _lines(self, data: bytes) -> Batch:
+        if self._labels is not None:
+            data = re.sub(rb"(?m)^(?=.*\S)", b"_ ", data)  # Stands in for each line's token.
         blank = np.frombuffer(data, np.uint8) <= ord(" ")
         field_ends = blank[1:] > blank[:-1]
         tokens, spans = [], []
@@ -182,15 +211,15 @@ class VectorFile:
         if not self.width:
             if b"\r" in line.strip():
                 raise self._error("lines end in CR alone. Save the file with LF or CRLF line ends.")
-            self.width, self._width_line = _trailing_numbers(fields), self._line + 1
+            self.width, self._width_line = clues.trailing_numbers(fields), self._line + 1
             if not self.width:
                 shown = quoted(line.decode(self._encoding))
                 raise self._error(f"{shown} is not a word followed by numbers. {_FORMATS}")
             self._check_width()
         extra = len(fields) - self.width
-        if extra == 0 and line[:1].isspace() and _NUMBER.fullmatch(fields[0]):
+        if extra == 0 and line[:1].isspace() and clues.NUMBER.fullmatch(fields[0]):
             return b"", 0  # the token is a blank
-        numeric = [field for field in fields[1:extra] if _NUMBER.fullmatch(field)]
+        numeric = [field for field in fields[1:extra] if clues.NUMBER.fullmatch(field)]
         # `route 66` is a phrase where no value of the line is written as a whole number.
         is_phrase = all(field.isdigit() and field != b"0" for field in numeric) and not any(
             field.lstrip(b"-").isdigit() for field in fields[extra:]
@@ -200,7 +229,7 @@ class VectorFile:
                 f"{quoted(fields[0].decode(self._encoding, 'replace'))} has {len(fields) - 1} "
                 f"values, but line {self._width_line} sets the width to {self.width}. {_REPLACE}"
             )
-        if extra > 1 and _trailing_numbers(fields) < self.width:
+        if extra > 1 and clues.trailing_numbers(fields) < self.width:
             raise self._error(f"it does not end in {self.width} numbers. {_REPLACE}")
         token = line.rsplit(None, self.width)[0]
         return token.strip(), len(token)
@@ -213,14 +242,10 @@ class VectorFile:
             pass
         for line, start, end in chosen:
             for field in data[start:end].split():
-                if not _NUMBER.fullmatch(field):
+                if not clues.NUMBER.fullmatch(field):
                     shown = quoted(field.decode(self._encoding, "replace"))
                     raise line_error(self.name, line, f"{shown} is not a number. {_REPLACE}")
         raise line_error(self.name, chosen[0][0], f"a vector from here on is ragged. {_REPLACE}")
-
-
-def _trailing_numbers(fields: list[bytes]) -> int:
-    return sum(1 for _ in takewhile(_NUMBER.fullmatch, reversed(fields[1:])))
 
 
 def _unpack(vectors: list[bytes], wanted: list[int]) -> Values:

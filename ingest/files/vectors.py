@@ -1,22 +1,25 @@
 """Read chosen words from a file of static vectors, in one pass and in flat memory."""
 
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO, Literal
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from wordtrace.base.words import normalize
+from wordtrace.errors import WordtraceError
+from wordtrace.ingest.files.projector import read_metadata
+from wordtrace.ingest.files.text import SET_ENCODING, quoted
 from wordtrace.ingest.files.unpack import read_blocks
-from wordtrace.ingest.files.vector_formats import Values, VectorFile
+from wordtrace.ingest.files.vector_formats import Values, VectorStream
 from wordtrace.ingest.files.words import is_whole_word
-
-Spelling = Literal["running-text", "bare"]
+from wordtrace.study.section import Spelling
 
 
 @dataclass(frozen=True)
-class Vectors:
+class FoundVectors:
     """The words found, in the order asked for, with the token and the vector that serve each."""
 
     words: list[str]
@@ -33,7 +36,7 @@ def read_vectors(
     member: str | None = None,
     encoding: str | None = None,
     progress: Callable[[int], None] | None = None,
-) -> Vectors:
+) -> FoundVectors:
     """Read the vectors of `words`, and check the shape of every record in the file.
 
     `open_file` returns a seekable binary file, which is closed here. `name` is for messages.
@@ -47,8 +50,7 @@ def read_vectors(
 
     served: dict[int, tuple[int, str]] = {}
     values = np.empty((0, 0), np.float32)
-    with closing(read_blocks(open_file, name, member, progress)) as blocks:
-        file = VectorFile(blocks, name, encoding)
+    with _stream(open_file, name, member, encoding, progress) as file:
         for batch in file:
             if not values.shape[1]:
                 values = np.empty((len(words), file.width), np.float32)
@@ -59,8 +61,11 @@ def read_vectors(
                         served[row], positions[row] = (rank, token), position
             if positions:
                 values[list(positions)] = batch.values(list(positions.values()))
+    for token in file.cut_tokens:
+        if (word := token.decode("cp1252", "replace")) in wanted:
+            raise WordtraceError(f"{name}: {quoted(word)} cannot be decoded. {SET_ENCODING}")
     rows = sorted(served)
-    return Vectors(
+    return FoundVectors(
         [words[row] for row in rows],
         [served[row][1] for row in rows],
         values if len(rows) == len(words) else values[rows],
@@ -77,15 +82,37 @@ def list_words(
 ) -> list[str]:
     """The file's first `limit` distinct whole words, or all of them."""
     words: dict[str, None] = {}
-    with closing(read_blocks(open_file, name, member, None)) as blocks:
-        for batch in VectorFile(blocks, name, encoding):
+    with _stream(open_file, name, member, encoding, None) as file:
+        for batch in file:
             words.update(dict.fromkeys(filter(is_whole_word, batch.tokens)))
             if limit is not None and len(words) >= limit:
                 break
     return list(words)[:limit]
 
 
+@contextmanager
+def _stream(
+    open_file: Callable[[], BinaryIO],
+    name: str,
+    member: str | None,
+    encoding: str | None,
+    progress: Callable[[int], None] | None,
+) -> Iterator[VectorStream]:
+    local: Path | None = None
+
+    def opened() -> BinaryIO:
+        nonlocal local
+        file = open_file()
+        local = Path(file.name) if isinstance(getattr(file, "name", None), str) else None
+        return file
+
+    with closing(read_blocks(opened, name, member, progress)) as blocks:
+        yield VectorStream(blocks, name, encoding, lambda: read_metadata(local, name, encoding))
+
+
 def _forms(word: str, spelling: Spelling) -> list[str]:
     """The tokens that can serve a word, the best first."""
-    cases = [word, normalize(word.lower())] if spelling == "running-text" else [word]
+    # Python lowers İ to an i with a second dot, and Turkish to a plain i.
+    lower = [normalize(form.lower()) for form in (word.replace("İ", "i"), word)]
+    cases = [word, *lower] if spelling == "running-text" else [word]
     return list(dict.fromkeys(form for case in cases for form in (case, case.replace(" ", "_"))))

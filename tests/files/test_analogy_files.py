@@ -79,3 +79,23 @@ def test_folder(tmp_path):
 def test_bad_files(tmp_path, text, message):
     with pytest.raises(WordtraceError, match=message):
         read_benchmark(write(tmp_path / "q.txt", text))
+
+
+def test_published_msr_questions(shared_data):
+    path = shared_data / "benchmarks" / "msr-analogies.txt"
+    rows = [line.split() for line in path.read_text().splitlines()]
+    assert len(rows) == 8_000
+    assert read_benchmark(path).questions == [(*row[:4], (row[4],)) for row in rows]
+
+
+def test_sections_in_the_last_column(tmp_path):
+    path = write(tmp_path / "q.txt", "up down in out sides\nin out on off sides\n")
+    assert read_benchmark(path).questions[1] == ("sides", "in", "out", "on", ("off",))
+
+
+def test_numbered_questions_are_not_rated_pairs(shared_data):
+    path = shared_data / "benchmarks" / "vecto-sat.csv"
+    with pytest.raises(WordtraceError, match=r"no ratings.*wrong choices.*`kind: analogies`"):
+        read_benchmark(path)
+    questions = read_benchmark(path, kind="analogies").questions
+    assert (len(questions), questions[0]) == (5_610, ("0", "lull", "trust", "balk", ("fortitude",)))

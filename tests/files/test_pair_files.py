@@ -38,6 +38,8 @@ def read(tmp_path):
         ("rw.txt", "\t", 2034, 2, "column 3", 0),
         ("SimVerb-3500.txt", "\t", 3500, 3, "column 4", 0),
         ("MTURK-771.csv", ",", 771, 2, "column 3", 0),
+        ("chinese-240.txt", "\t", 240, 2, "column 3", 0),
+        ("wortpaare65.gold.pos.txt", ":", 65, 2, "Goldstandard", 0),
     ],
 )
 def test_published_benchmarks(shared_data, name, delimiter, count, column, score_column, raters):
@@ -88,6 +90,12 @@ EXPORTS = {
     "notes": "word1,word2,score,note\n" + each_row('{},{},{},"one\ntwo"'),
     "named score": "word1,word2,mean frequency,Similarity (0-10),SD\n" + each_row("{},{},9,{},2"),
     "repeated header": HEADER + BODY.replace("null", HEADER + "null"),
+    "colons": "#Word1:Word2:Gold\n" + each_row("{}:{}:{}"),
+    "code fence": f"```csv\n{HEADER}{BODY}```\n",
+    "a last row with only its index": "," + HEADER + each_row("{i},{},{},{}") + "5,,,\n",
+    "quotes between tabs": "word1\tword2\tone\ttwo\tscore\tr1\n"
+    + each_row('{}\t{}\t" Hi, he said\tand "so" on"\t{}\t9'),
+    "quoted cells between tabs": each_row('"{}"\t"{}" \t{}\t"one\n""two"""'),
     "lemmas": each_row("{}-n {}-v {}"),
 }
 
@@ -132,7 +140,10 @@ def test_a_bad_row_is_refused_with_its_line(read, header, position, row):
     [
         each_row("{},{},{},3"),
         "word1,word2,similarity,relatedness\n" + each_row("{},{},{},3"),
-        "word1,word2,rater1,rater2\n" + each_row("{},{},{},3"),
+        "word1,word2,age,rater1,rater2\n" + each_row("{},{},40,{},3"),
+        "7,owl,bird\n3,tea,cup\n12,up,down\n",
+        "word1,word2,type\n" + each_row("{},{},1"),
+        "".join(f"owl,bird,{n}\n" for n in range(12)),
         "one,other,liking\n" + BODY,
         each_row("{i},{},{}"),
     ],
@@ -193,8 +204,8 @@ def test_unusable_files(read, tmp_path):
     ("piece", "times"),
     [
         ("x", text.MAX_TEXT_BYTES + 1),
-        ("x", table.MAX_LINE_CHARACTERS + 1),
-        ("a,b,1\n", table.MAX_ROWS + 1),
+        ("x", text.MAX_LINE_CHARACTERS + 1),
+        ("a,b,1\n", text.MAX_LINES + 1),
         ("1,", table.MAX_COLUMNS + 1),
     ],
 )
@@ -206,3 +217,48 @@ def test_limits(read, piece, times):
 def test_an_unreadable_score_column_is_not_replaced_by_another(read):
     with pytest.raises(WordtraceError, match='line 2: "high" is not a rating'):
         read("word1,word2,similarity,frequency\n" + each_row("{},{},high,{}"))
+
+
+def test_raters_without_a_mean(shared_data):
+    path = shared_data / "benchmarks" / "SimVerb-3500-ratings.txt"
+    rows = [line.split() for line in path.read_text().splitlines()[1:]]
+    found = read_benchmark(path)
+    assert [pair[:2] for pair in found.pairs] == [tuple(row[:2]) for row in rows]
+    means = [sum(map(int, row[2:])) / len(row[2:]) for row in rows]
+    assert [pair.score for pair in found.pairs] == pytest.approx(means, abs=1e-12)
+
+
+def test_a_published_index_column(shared_data):
+    pairs = read_benchmark(shared_data / "benchmarks" / "vecto-wordsim353-sim.csv").pairs
+    assert (len(pairs), pairs[0], pairs[-1][2]) == (203, ("tiger", "cat", 7.35), 0.23)
+
+
+def test_published_scores_in_a_second_file(shared_data):
+    data, gold = sorted((shared_data / "benchmarks").glob("semeval17*"))
+    pairs = read_benchmark(data, score_file=gold).pairs
+    assert (len(pairs), pairs[3]) == (18, ("computer science", "mathematics", 3.1))
+    for path in (data, gold):
+        with pytest.raises(WordtraceError, match="`score_file:`"):
+            read_benchmark(path)
+
+
+def test_a_second_file_must_match(read, tmp_path):
+    gold = tmp_path / "gold.txt"
+    gold.write_text("score\n7,5\n6.25\n1\n0.5\n")
+    assert read("word1,word2\n" + each_row("{},{}"), score_file=gold).pairs == PAIRS
+    with pytest.raises(WordtraceError, match=r"has 1 pairs, but .* has 4 scores"):
+        read("owl,bird\n", score_file=gold)
+
+
+def test_words_setting(read):
+    text = "kind,cue,answer,score\n" + each_row("made up,{},{},{}")
+    assert read(text, words=["cue", "answer"]).pairs == PAIRS
+    years = "1990,owl,3\n1991,tea,4\n"
+    with pytest.raises(WordtraceError, match="`words:"):
+        read(years)
+    assert read(years, words=["1", "2"]).pairs == [("1990", "owl", 3), ("1991", "tea", 4)]
+
+
+def test_a_quote_never_swallows_a_comma_unnoticed(read):
+    with pytest.raises(WordtraceError, match="line 2: a quote"):
+        read('word1,word2,one,two,score,r1\nowl,bird,"Hi,"so on,3,9\n')

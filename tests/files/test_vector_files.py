@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import pickle
 import tarfile
 import tracemalloc
 import zipfile
@@ -184,3 +185,82 @@ def test_memory_is_flat():
     tracemalloc.stop()
     assert len(found.words) == 200
     assert peak < len(data) / 4
+
+
+def binary(tokens, values, end=b""):
+    records = (
+        token + b" " + row.tobytes() + end for token, row in zip(tokens, values, strict=True)
+    )
+    return b"%d %d\n" % values.shape + b"".join(records)
+
+
+@pytest.mark.parametrize("end", [b"", b"\n"])
+@pytest.mark.parametrize("odd", ["web 2.0", " ", "web a", "web of all things", "web site", "web "])
+def test_binary_tokens_with_spaces(odd, end, any_block_size):
+    for seed in range(20):
+        values = np.random.default_rng(seed).normal(size=(4, 25)).astype(np.float32)
+        tokens = ["a", "b", "web"]
+        tokens.insert(seed % 4, odd)
+        asked = [token for token in tokens if token.strip() == token]
+        found = read(binary([token.encode() for token in tokens], values, end), asked)
+        assert found.words == asked
+        assert found.values.tobytes() == values[[tokens.index(word) for word in asked]].tobytes()
+
+
+def test_binary_values_that_look_like_text_stay_values():
+    values = np.random.default_rng(0).normal(size=(5_000, 8)).astype(np.float32)
+    values.view(np.uint8)[::2, :2] = list(b"x ")
+    words = [f"w{n}" for n in range(len(values))]
+    found = read(binary([word.encode() for word in words], values), words)
+    assert found.values.tobytes() == values.tobytes()
+
+
+def test_a_token_that_is_cut_inside_a_character():
+    data = binary([b"a", "日本".encode()[:-1], b"caf\xe9", b"b"], np.float32([[1], [2], [3], [4]]))
+    assert read(data, ["b", "日"]).values.tolist() == [[4]]
+    assert list_words(lambda: io.BytesIO(data), "v", None) == ["a", "b"]
+    with pytest.raises(WordtraceError, match="`encoding:`"):
+        read(data, ["café"])
+
+
+def test_glove_does_not_count_its_unknown_token():
+    assert read("2 1\na 1\nb 2\n<unk> 3\n", ["b"]).values.tolist() == [[2]]
+
+
+def test_a_dotted_capital_finds_its_lower_case():
+    for token in ("istanbul", "İstanbul".lower()):
+        assert read(f"{token} 1 2\n", ["İstanbul"], "running-text").tokens == [token]
+
+
+def test_the_published_projector_files(shared_data):
+    path = shared_data / "vectors" / "projector-vecs.tsv"
+    words = path.with_name("projector-meta.tsv").read_text().splitlines()
+    found = read_vectors(lambda: path.open("rb"), "v", words, spelling="bare")
+    assert found.words == words
+    assert found.values.tobytes() == np.loadtxt(path).astype(np.float32).tobytes()
+
+
+def test_projector_metadata(tmp_path, any_block_size):
+    path = tmp_path / "tensors.tsv"
+    path.write_text("0\t0\t0\n" + "0.5\t1.5\t1\n-2.5\t3\t1\n" * 9)
+
+    def find():
+        return read_vectors(lambda: path.open("rb"), "v", ["w 18"], spelling="bare").values.tolist()
+
+    with pytest.raises(WordtraceError, match=r"numbers and no words.*metadata\.tsv"):
+        find()
+    rows = [f"{n}\tw {n}\n" for n in range(19)]
+    (tmp_path / "metadata.tsv").write_text("".join(["count\tword\n", *rows]))
+    assert find() == [[-2.5, 3, 1]]
+    (tmp_path / "metadata.tsv").write_text("".join(["count\tword\n", *rows[1:]]))
+    with pytest.raises(WordtraceError, match=r"19 vectors, but .* 18 words"):
+        find()
+
+
+def test_saved_models_are_named():
+    old = Path(datapath("word2vec_pre_kv_py2")).read_bytes()
+    for data in (old, pickle.dumps(KeyedVectors(2))):
+        with pytest.raises(WordtraceError, match=r"gensim.*save_word2vec_format"):
+            read(data, ["a"])
+    with pytest.raises(WordtraceError, match="fastText model"):
+        read(Path(datapath("lee_fasttext_new.bin")).read_bytes(), ["a"])

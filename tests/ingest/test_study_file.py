@@ -8,6 +8,9 @@ from wordtrace.commands.presets import PRESETS, init
 from wordtrace.study.loading import load_study
 
 MODEL = "models:\n  - name: m\n    checkpoints: run\n"
+ALIAS_CHAIN = "a0: &a0 [x]\n" + "".join(
+    f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 10)
+)
 
 
 def load(folder, text):
@@ -26,6 +29,13 @@ def test_words_that_yaml_would_convert_stay_words(tmp_path):
 def test_a_file_from_windows_and_decomposed_words_read_as_clean_ones(tmp_path):
     text = ("\ufeff" + MODEL + "words: [cafe\u0301]\nbenchmarks:\n").replace("\n", "\r\n")
     assert load(tmp_path, text).words == ["caf\u00e9"]
+
+
+def test_settings_copied_from_a_page_and_aliases(tmp_path):
+    text = MODEL.replace(" ", "\xa0") + "words: {a: &w [x, y], b: *w}\nsurprisal: {text: t.txt}\n"
+    settings = load(tmp_path, f"```yaml\n{text}```\n")
+    assert settings.words == {"a": ["x", "y"], "b": ["x", "y"]}
+    assert (settings.surprisal.text, settings.surprisal.per_word) == (["t.txt"], 32)
 
 
 def test_one_entry_stands_for_many_models(tmp_path):
@@ -67,6 +77,15 @@ def test_every_preset_is_a_valid_study(tmp_path, preset):
         ("models:\n- name: m{1..3}\n  checkpoints: run", "would all be the same"),
         ("models:\n- checkpoints: m{1..999999999}", "must stand for 1 to 1000 names"),
         ("models:\n- a/m{1..3}\n- {name: n, checkpoints: b, layer: top}", "line 3: `layer`"),
+        (MODEL + "words: {path: a.csv, colum: b}", "line 4: .*Did you mean `column`"),
+        (MODEL + "vocabulary: [a]", "line 4: `vocabulary` must be a number, all, a file"),
+        (MODEL + "norms: [{name: words, path: a}]", 'uses the name "words" itself'),
+        (MODEL + "benchmarks: [{name: b, kind: analogies, score: 3}]", "line 4: .*remove one"),
+        (MODEL + "surprisal: {per_word: 3}", "line 4: `text` is missing"),
+        pytest.param(ALIAS_CHAIN, "aliases", id="alias chain"),
+        pytest.param("words: &w [*w]", "aliases|recursive", id="alias in itself"),
+        pytest.param("words: " + "[" * 2000 + "]" * 2000, "nests too deeply", id="brackets"),
+        pytest.param("models: [" + "'m{1..999}', " * 11 + "]", "over the limit", id="models"),
         ("words: [é]".encode("latin-1"), "not UTF-8"),
     ],
 )

@@ -18,6 +18,10 @@ from wordtrace.study.section import Section
 from wordtrace.study.settings import Settings
 
 MAX_EXPANSION = 1_000
+MAX_MODELS = 10_000
+MAX_ALIASED = 1_000_000  # The characters and values that a file's aliases may stand for.
+# What comes along when settings are copied from a page: code fences and no-break spaces.
+_PASTED = re.compile(r"^```\w*$|^[ \xa0]+|(?<=[:,-])\xa0", re.MULTILINE)
 _BRACES = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}|\{([^{},]+(?:,[^{},]+)+)\}")
 
 
@@ -35,6 +39,25 @@ class Study:
 class _Loader(yaml.BaseLoader):
     """Reads every scalar as text, so that `null`, `no` and `010` stay words."""
 
+    aliased = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """Count what aliases stand for, since a short chain of them can stand for gigabytes."""
+        alias = self.peek_event() if self.check_event(yaml.AliasEvent) else None
+        node = super().compose_node(parent, index)
+        waiting = [node] if alias else []
+        while waiting:
+            part: Any = waiting.pop()
+            held = part if isinstance(part, tuple) else part.value
+            self.aliased += 1 + len(held)
+            if self.aliased > MAX_ALIASED:
+                raise WordtraceError(
+                    f"{STUDY_FILE}, line {self.line + 1}: its aliases (*name) stand for over "
+                    f"{MAX_ALIASED:,} characters. Write the values out, or put words in a file."
+                )
+            waiting += () if isinstance(held, str) else held
+        return node
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -46,30 +69,40 @@ class _Loader(yaml.BaseLoader):
 
 
 def load_study(folder: Folder = ".") -> Study:
-    root = find_study(folder)
+    try:
+        return _load(find_study(folder))
+    except RecursionError:
+        raise WordtraceError(f"{STUDY_FILE} nests too deeply. Check its brackets.") from None
+
+
+def _load(root: Path) -> Study:
     try:
         text = (root / STUDY_FILE).read_text(encoding="utf-8-sig")
-        data = yaml.load(text, _Loader) or {}
+        plain = _PASTED.sub(lambda match: " " * len(match[0]), text)
+        data = yaml.load(plain, _Loader) or {}
     except UnicodeDecodeError:
         raise WordtraceError(f"{STUDY_FILE} is not UTF-8. Save it as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        raise WordtraceError(
-            f"{STUDY_FILE}, line {mark.line + 1 if mark else 1}: {error.problem}. Indent with "
-            "spaces, and put quotes around a value that holds any of : , [ ] { } #"
-        ) from None
+        fix = "Indent with spaces, and put quotes around a value that holds any of : , [ ] { } #"
+        line = mark.line + 1 if mark else 1
+        raise WordtraceError(f"{STUDY_FILE}, line {line}: {error.problem}. {fix}") from None
     except yaml.YAMLError as error:
         raise WordtraceError(f"{STUDY_FILE}: {str(error).splitlines()[0]}") from None
     origins: list[int] = []
     if isinstance(data, dict) and isinstance(data.get("models"), list):
-        expanded = [_expand_entry(entry) for entry in data["models"]]
-        origins = [index for index, entries in enumerate(expanded) for _ in entries]
-        data["models"] = [entry for entries in expanded for entry in entries]
+        written, data["models"] = data["models"], []
+        for index, entry in enumerate(written):
+            entries = _expand_entry(entry)
+            data["models"] += entries
+            origins += [index] * len(entries)
+            if len(origins) > MAX_MODELS:
+                raise WordtraceError(f"{STUDY_FILE} is over the limit of {MAX_MODELS:,} models.")
     try:
         return Study(root, Settings.model_validate(data), text)
     except ValidationError as error:
         first = min(error.errors(), key=lambda e: e["type"] != "extra_forbidden")
-        raise WordtraceError(_explain(first, text, origins)) from None
+        raise WordtraceError(_explain(first, plain, origins)) from None
 
 
 def brace_choices(text: str) -> list[dict[str, str]]:

@@ -37,7 +37,7 @@ def _word(text: str) -> str:
 Name = Annotated[str, Field(min_length=1)]
 Word = Annotated[str, AfterValidator(_word)]
 Words = Annotated[list[Word], Field(min_length=1)]
-Pair = Annotated[tuple[Word, Word], expects("two words, as in [tumor, lesion]")]
+WordPair = Annotated[tuple[Word, Word], expects("two words, as in [tumor, lesion]")]
 Paths = Annotated[list[Name], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 Spelling = Literal["running-text", "bare"]
 

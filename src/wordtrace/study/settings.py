@@ -7,23 +7,54 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     Field,
     NonNegativeInt,
+    PositiveInt,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     model_validator,
 )
 
 from wordtrace.study.analyses import ANALYSES, Analysis, ModelName
 from wordtrace.study.models import Model, Vectors
-from wordtrace.study.section import Name, Pair, Section, Spelling, Word, Words, expects
+from wordtrace.study.section import Name, Paths, Section, Spelling, Word, WordPair, Words, expects
 
 OWN_PAIRS = "pairs"
+OWN_NORM = "words"  # The norm that the named groups under `words` form.
 FIXED_BASELINES = ("human", "own_final", "reference_final", "reference_same_step")
 
+BenchmarkKind = Literal["pairs", "in-context", "analogies"]
+TwoColumns = Annotated[tuple[Name, Name], expects("two columns, by name or number, as in [2, 3]")]
+_KIND_SETTINGS = {
+    "pairs": {"words", "score", "score_file"},
+    "in-context": {"word", "sentences", "score"},
+    "analogies": set(),
+}
 
-class Benchmark(Section):
+
+class TableFile(Section):
+    encoding: str | None = None
+    sheet: str | None = None
+
+
+class WordFile(TableFile):
+    path: Name
+    column: Name | None = None
+
+
+def _or_word_file(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+    """A mapping with a `path` is a file, whose own mistakes are reported."""
+    is_file = isinstance(value, dict) and isinstance(value.get("path"), str)
+    return WordFile.model_validate(value) if is_file else handler(value)
+
+
+class Benchmark(TableFile):
     name: Name
     path: Name | None = None
+    kind: BenchmarkKind | None = None
     score: str | None = None
-    kind: Literal["pairs", "analogies"] | None = None
-    encoding: str | None = None
+    score_file: Name | None = None
+    words: TwoColumns | None = None
+    word: Name | None = None
+    sentences: TwoColumns | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -33,6 +64,38 @@ class Benchmark(Section):
         stem = PurePath(data).stem
         return {"name": data} if stem == data else {"name": stem, "path": data}
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = self.model_fields_set & set().union(*_KIND_SETTINGS.values())
+        kinds = [self.kind] if self.kind else list(_KIND_SETTINGS)
+        if {"score", "score_file"} <= given or not any(given <= _KIND_SETTINGS[k] for k in kinds):
+            names = [f"`{name}`" for name in sorted(given)] + [f"`kind: {self.kind}`"] * bool(
+                self.kind
+            )
+            raise ValueError(f"can't have {' and '.join(names)} in one entry: remove one")
+        if any(both and both[0] == both[1] for both in (self.words, self.sentences)):
+            raise ValueError("names one column twice")
+        return self
+
+
+class Norm(TableFile):
+    name: Name
+    path: Name
+    columns: Paths = []
+    word: Name | None = None
+    frequency: Name | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, data: Any) -> Any:
+        return {"name": PurePath(data).stem, "path": data} if isinstance(data, str) else data
+
+
+class Surprisal(Section):
+    text: Annotated[Paths, Field(min_length=1)]
+    per_word: PositiveInt = 32
+    encoding: str | None = None
+
 
 TwoSets = Annotated[dict[str, Words], Field(min_length=2, max_length=2)]
 
@@ -41,7 +104,7 @@ class BiasTest(Section):
     name: Name
     targets: TwoSets
     attributes: TwoSets
-    direction: list[Pair] = []
+    direction: list[WordPair] = []
 
 
 class Settings(Section):
@@ -49,13 +112,22 @@ class Settings(Section):
     models: list[Model] = []
     vectors: list[Vectors] = []
     benchmarks: list[Benchmark] = []
-    pairs: list[Pair] = []
+    pairs: list[WordPair] = []
     words: Annotated[
-        list[Word] | dict[str, list[Word]], expects("a list of words, or named lists of words")
+        list[Word] | dict[str, list[Word]] | Name | WordFile,
+        expects("a list of words, named lists of words, or a file"),
+        WrapValidator(_or_word_file),
     ] = []
+    norms: list[Norm] = []
+    surprisal: Surprisal | None = None
     senses: dict[Word, Annotated[dict[Name, Words], Field(min_length=2)]] = {}
     bias: list[BiasTest] = []
-    vocabulary: Annotated[NonNegativeInt | Name, Field(union_mode="left_to_right")] = 0
+    vocabulary: Annotated[
+        NonNegativeInt | Name | WordFile,
+        Field(union_mode="left_to_right"),
+        expects("a number, all, a file, or {path: FILE, column: NAME}"),
+        WrapValidator(_or_word_file),
+    ] = 0
     encoding: str | None = None
     spelling: Spelling = "running-text"
     subwords: Literal["skip", "mean"] = "skip"
@@ -72,6 +144,9 @@ class Settings(Section):
             raise ValueError("list at least one entry under `models` or `vectors`")
         _require_own_names("models and vectors", names, FIXED_BASELINES)
         _require_own_names("benchmarks", [b.name for b in self.benchmarks], (OWN_PAIRS,))
+        _require_own_names("norms", [norm.name for norm in self.norms], (OWN_NORM,))
+        if sum(norm.frequency is not None for norm in self.norms) > 1:
+            raise ValueError("only one entry under `norms` can have `frequency`")
         _require_own_names("bias tests", [test.name for test in self.bias], ())
         for setting, wanted in (("reference", [self.reference]), ("baselines", self.baselines)):
             for name in wanted:
