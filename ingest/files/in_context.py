@@ -57,6 +57,7 @@ def has_context_header(lines: list[str]) -> bool:
 def read_in_context(
     path: Path, lines: list[str], word: str | None, sentences: Sequence[str], score: str | None
 ) -> ContextBenchmark:
+    lines = [line.replace("\xa0", " ") for line in lines]  # A tokenizer would tell them apart.
     table = word_table(path, lines, [word, score, *sentences])
     columns = [table.column("sentences", name) for name in sentences]
     columns = columns or _sentence_columns(table.header.cells if table.header else [])

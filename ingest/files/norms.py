@@ -119,7 +119,8 @@ def _values(table: Table, column: int) -> Sequence[Value | None]:
     if column in table.numbers or numerals * 2 > labels.total():
         return table.values(column, "a plain number", _FIX)
     usual: dict[str, str] = {}
-    spelled = {x: usual.setdefault(_label_key(x), x) for x, _ in labels.most_common()}
+    ranked = sorted(labels, key=lambda label: (-labels[label], label != _label_key(label)))
+    spelled = {label: usual.setdefault(_label_key(label), label) for label in ranked}
     if odd := [f"{quoted(x)} as {quoted(y)}" for x, y in spelled.items() if x != y]:
         table.notes.append(f"{table.name(column)}: reading {listed(odd, 3)}")
     return [spelled.get(cell) for cell in cells]

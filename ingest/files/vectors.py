@@ -61,8 +61,8 @@ def read_vectors(
                         served[row], positions[row] = (rank, token), position
             if positions:
                 values[list(positions)] = batch.values(list(positions.values()))
-    for token in file.cut_tokens:
-        if (word := token.decode("cp1252", "replace")) in wanted:
+    for cut in file.cut_tokens:
+        if (word := cut.decode("cp1252", "replace")) in wanted:
             raise WordtraceError(f"{name}: {quoted(word)} cannot be decoded. {SET_ENCODING}")
     rows = sorted(served)
     return FoundVectors(

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path
 
 from wordtrace.errors import WordtraceError
@@ -24,13 +25,14 @@ def sheet_lines(path: Path, data: bytes, sheet: str | None) -> list[str]:
             _check_extent(path, zipfile.ZipFile(io.BytesIO(data)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        names = [sheet] if sheet else [n for n in visible if book.get_sheet_by_name(n).height]
+        load = partial(book.get_sheet_by_name, load_merged_cells=False)
+        names = [sheet] if sheet else [name for name in visible if load(name).height]
         if len(names) > 1 or (sheet and sheet not in book.sheet_names):
             raise WordtraceError(
                 f"{path} has the sheets {', '.join(book.sheet_names)}. "
                 "Choose one with `sheet:` in study.yml."
             )
-        rows = book.get_sheet_by_name(names[0]).to_python(skip_empty_area=False) if names else []
+        rows = load(names[0]).to_python(skip_empty_area=False) if names else []
     except (CalamineError, *_DAMAGE):
         raise WordtraceError(
             f"{path} is an archive, or a workbook that is damaged or has a password. "

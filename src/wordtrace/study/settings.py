@@ -23,7 +23,7 @@ FIXED_BASELINES = ("human", "own_final", "reference_final", "reference_same_step
 
 BenchmarkKind = Literal["pairs", "in-context", "analogies"]
 TwoColumns = Annotated[tuple[Name, Name], expects("two columns, by name or number, as in [2, 3]")]
-_KIND_SETTINGS = {
+_KIND_SETTINGS: dict[BenchmarkKind, set[str]] = {
     "pairs": {"words", "score", "score_file"},
     "in-context": {"word", "sentences", "score"},
     "analogies": set(),
