@@ -69,6 +69,17 @@ def test_the_wheel_holds_every_folder(wheel):
     assert sum(path.stat().st_size for path in files(CHECKOUT / "demo" / "checkpoints")) <= 8e6
 
 
+def test_a_source_zip_gives_the_same_wheel(wheel, tmp_path):
+    """Unpacked, it has a text file for each symbolic link, as has a clone without such links."""
+    call("git", "archive", "-o", tmp_path / "source.zip", "HEAD", cwd=CHECKOUT)
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "source.zip", cwd=tmp_path)
+    names = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    assert names == set(zipfile.ZipFile(wheel).namelist())
+    assert not {"wordtrace/ingest", "wordtrace/udfs", "wordtrace/dbt_package/models"} & names
+    demo = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).read("wordtrace/commands/presets/demo.yml")
+    assert b"models:" in demo
+
+
 def test_an_installed_wordtrace_runs_and_writes_only_in_the_study(wheel, tmp_path):
     venv, scripts = tmp_path / "venv", tmp_path / "venv" / "bin"
     call(sys.executable, "-m", "venv", venv)
