@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from wordtrace.base.startup import collect_rarely
-from wordtrace.cli import chart, results, store, study
+from wordtrace.cli import chart, diff, results, store, study
 from wordtrace.errors import WordtraceError
 
 
@@ -32,9 +32,10 @@ class Commands(click.Group):
 def main() -> None:
     """Trace when and how a language model learns what words mean.
 
-    Commands act on the study in the current folder.
+    All but init and diff act on the study in the current folder.
     """
 
 
-for command in (*study.COMMANDS, *store.COMMANDS, *results.COMMANDS, *chart.COMMANDS):
-    main.add_command(command)
+for module in (study, diff, store, results, chart):
+    for command in module.COMMANDS:
+        main.add_command(command)
