@@ -10,6 +10,7 @@ clean-targets: [target]
 flags:
   send_anonymous_usage_stats: false
 
+on-run-start: "{{ wordtrace.announce() }}"
 on-run-end: "{{ wordtrace.publish(results) }}"
 
 models:

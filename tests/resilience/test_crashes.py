@@ -10,6 +10,7 @@ import pytest
 from support.studies import BIN, WORDS, Lab, drifting, rated_pairs
 
 import wordtrace
+from wordtrace.warehouse.build import GO
 
 KILLS = int(os.environ.get("WORDTRACE_TEST_KILLS", 5))
 
@@ -36,7 +37,9 @@ print(events)
 
 def dying(lab, command, event):
     arguments = [sys.executable, "-c", DYING, str(event), command]
-    return subprocess.run(arguments, cwd=lab.root, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        arguments, cwd=lab.root, input=GO, capture_output=True, text=True, check=False
+    )
 
 
 @pytest.fixture(scope="module")

@@ -1,37 +1,49 @@
 """The steps of a run, as the command line and Python call them."""
 
-import json
 import logging
-import os
-import subprocess
-import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from wordtrace.base.folder import Folder, find_study, locked
-from wordtrace.base.workers import CORES
+from wordtrace.base.folder import REPORT, STUDY_FILE, Folder, find_study, locked
+from wordtrace.commands import last_run
 from wordtrace.errors import WordtraceError
 from wordtrace.warehouse import project
+from wordtrace.warehouse.builder import Builder, Outcome
+from wordtrace.warehouse.catalog import catalog_of, current_snapshot, snapshots
 
 if TYPE_CHECKING:
     from wordtrace.ingest.run import Ingested
 
 log = logging.getLogger("wordtrace")
 
-# Past this DuckDB spills to disk, which keeps memory flat in the number of checkpoints.
-MEMORY_LIMIT = f"{512 + 128 * CORES}MB"
-
 
 def run(folder: Folder = ".", *, scheduler: str | None = None) -> None:
-    """Ingest, build and report, then print the main numbers."""
-    ingested = ingest(folder, scheduler=scheduler)
-    with ThreadPoolExecutor(1) as meanwhile:
-        meanwhile.submit(_load_charting)
-        build(folder, scheduler=scheduler)
-    report(folder)
-    ingested.check()
+    """Ingest, build and report, then print the main numbers. It skips what is up to date."""
+    root = find_study(folder)
+    with Builder(root, scheduler) as builder:
+        if not _last_build(root) or _seems_edited(root):
+            builder.warm_up()
+        ingested = ingest(root, scheduler=scheduler)
+        outcome = _last_build(root)
+        if outcome:
+            log.info("The marts are up to date.")
+        else:
+            with ThreadPoolExecutor(1) as meanwhile:
+                builder.warm_up()
+                meanwhile.submit(_load_charting)
+                outcome = _build(builder)
+    if outcome.published:
+        state = [last_run.report_inputs(root), last_run.report_outputs(root)]
+        summary = last_run.recall(root, "report", state)
+        _print(root, _report(root) if summary is None else summary)
+    try:
+        ingested.check()
+    except WordtraceError as error:
+        raise type(error)("\n".join(filter(None, [str(error), outcome.error]))) from None
+    if outcome.error:
+        raise WordtraceError(outcome.error)
 
 
 def ingest(folder: Folder = ".", *, scheduler: str | None = None) -> "Ingested":
@@ -41,10 +53,8 @@ def ingest(folder: Folder = ".", *, scheduler: str | None = None) -> "Ingested":
     study = load_study(folder)
     with locked(study.root):
         ingested = ingest_study(study, scheduler)
-        project.write_project(study.root)
-        project.choose(
-            study.root, study.settings.analyses, list(dict.fromkeys(study.settings.metrics))
-        )
+        metrics = list(dict.fromkeys(study.settings.metrics))
+        project.prepare(study.root, study.settings.analyses, metrics)
     return ingested
 
 
@@ -52,37 +62,73 @@ def build(
     folder: Folder = ".", *, scheduler: str | None = None, full_refresh: bool = False
 ) -> None:
     """Build and publish the marts from what was last ingested."""
-    root, environment = find_study(folder), {project.SCHEDULER: scheduler or ""}
-    log.info("Building the marts with dbt.")
-    outcome = _dbt(root, full_refresh, environment | {project.MEMORY: MEMORY_LIMIT})
-    if "Out of Memory" in outcome.get("error", ""):  # Some queries can't spill.
-        log.info("Going on with more memory.")
-        outcome = _dbt(root, full_refresh, environment)
-    if "error" in outcome:
-        raise WordtraceError(outcome["error"])
-    for change in outcome["changes"]:
-        log.warning(change)
-
-
-def _dbt(root: Path, full_refresh: bool, environment: dict[str, str]) -> dict[str, Any]:
-    """dbt keeps its state, and the warehouse open, while its process lives. So it gets its own."""
-    with tempfile.NamedTemporaryFile("r") as outcome:
-        command = [sys.executable, "-P", "-m", "wordtrace.warehouse.build", outcome.name]
-        command += ["--full-refresh"] if full_refresh else []
-        done = subprocess.run(command, cwd=root, env=os.environ | environment, check=False)
-        stopped = f"The build stopped with status {done.returncode}. Nothing is lost."
-        return json.loads(outcome.read() or json.dumps({"error": stopped}))
+    with Builder(find_study(folder), scheduler, full_refresh=full_refresh) as builder:
+        outcome = _build(builder)
+    if outcome.error:
+        raise WordtraceError(outcome.error)
 
 
 def report(folder: Folder = ".") -> None:
+    root = find_study(folder)
+    _print(root, _report(root))
+
+
+def _build(builder: Builder) -> Outcome:
+    root = builder.root
+    inputs, earlier = last_run.build_inputs(root), snapshots(root).current()
+    earlier_build = earlier and catalog_of(earlier).get("build")
+    outcome = builder.build()
+    is_sure = outcome.repeatable and inputs == last_run.build_inputs(root)
+    with suppress(OSError):  # The next run then builds again.
+        state = [inputs, last_run.build_outputs(root)]
+        last_run.remember(root, "build", state, outcome if is_sure else None)
+    latest_build = outcome.published and catalog_of(current_snapshot(root))["build"]
+    if earlier and earlier_build and latest_build and earlier_build != latest_build:
+        _warn_of_coverage(root, earlier)
+    return outcome
+
+
+def _warn_of_coverage(root: Path, earlier: Path) -> None:
+    import duckdb
+
+    from wordtrace.results.published import connect
+    from wordtrace.results.summary import coverage_changes
+
+    # Other runs may have published since, and the earlier snapshot may be gone.
+    with connect(root) as con, suppress(duckdb.IOException):
+        for change in coverage_changes(con, earlier):
+            log.warning(change)
+
+
+def _last_build(root: Path) -> Outcome | None:
+    """How the last build ended, if another is sure to end the same way."""
+    state = [last_run.build_inputs(root), last_run.build_outputs(root)]
+    outcome = last_run.recall(root, "build", state)
+    return Outcome(*outcome) if outcome else None
+
+
+def _seems_edited(root: Path) -> bool:
+    """A guess at whether ingest will find something new, so that dbt can load meanwhile."""
+    built = current_snapshot(root).stat().st_mtime
+    return (root / STUDY_FILE).stat().st_mtime > built
+
+
+def _report(root: Path) -> str:
+    """Write the report, and return the main numbers."""
     from wordtrace.report import write_report
     from wordtrace.results.published import connect
     from wordtrace.results.summary import summary
 
-    root = find_study(folder)
-    path = write_report(root)
+    inputs = last_run.report_inputs(root)
+    write_report(root)
     with connect(root) as con:
-        print(f"{summary(con)}\n\nReport: {path}".lstrip())
+        text = summary(con)
+    last_run.remember(root, "report", [inputs, last_run.report_outputs(root)], text)
+    return text
+
+
+def _print(root: Path, summary: str) -> None:
+    print(f"{summary}\n\nReport: {root / REPORT}".lstrip())
 
 
 def _load_charting() -> None:

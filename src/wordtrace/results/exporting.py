@@ -11,7 +11,7 @@ from wordtrace.base.folder import PACKAGE, WAREHOUSE, Folder, find_study, requir
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.store.layout import Layout, pattern, quote, scan
 from wordtrace.ingest.store.rows import StoredRows
-from wordtrace.results.published import (
+from wordtrace.warehouse.catalog import (
     EMBEDDINGS,
     comments,
     current_snapshot,
@@ -20,6 +20,7 @@ from wordtrace.results.published import (
 )
 from wordtrace.warehouse.lookups import shown
 
+SQL = PACKAGE / "results" / "sql"
 NO_VECTORS = """
 create macro vector(model, step, word) as
     error('This file has no vectors. Export it again with --embeddings.')::float[]
@@ -44,9 +45,9 @@ def export(folder: Folder, file: Folder, *, embeddings: bool = False, force: boo
                     source = scan(quote(pattern(snapshot / table["file"])))
                     con.execute(f"create table {identifier(name)} as from {source}")
                     con.execute(comments("table", identifier(name), table))
-            con.execute((PACKAGE / "results" / "sql" / "export_functions.sql").read_text())
+            con.execute((SQL / "export_functions.sql").read_text(encoding="utf-8"))
             if embeddings:
-                con.execute((PACKAGE / "results" / "sql" / "export_vectors.sql").read_text())
+                con.execute((SQL / "export_vectors.sql").read_text(encoding="utf-8"))
                 con.execute(comments("view", EMBEDDINGS, tables[EMBEDDINGS]))
                 _add_vectors(con, Layout(root), snapshot)
             else:

@@ -1,47 +1,29 @@
 """The published marts, and the connection that reads them without touching the warehouse."""
 
+import re
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import duckdb
 
-from wordtrace.base.atomic import Snapshots, read_json
 from wordtrace.base.folder import PACKAGE, Folder, find_study
 from wordtrace.errors import NotFoundError
 from wordtrace.ingest.store.layout import SELECTION, Layout, pattern, quote, scan
 from wordtrace.udfs.register import define, register
+from wordtrace.warehouse.catalog import CATALOG as CATALOG
+from wordtrace.warehouse.catalog import (
+    EMBEDDINGS,
+    catalog_of,
+    comments,
+    current_snapshot,
+    identifier,
+    tables_in,
+)
+from wordtrace.warehouse.catalog import snapshots as snapshots
 from wordtrace.warehouse.lookups import register_vector
 
-CATALOG = "catalog.json"
-EMBEDDINGS = "embeddings"
-
-
-def snapshots(root: Path) -> Snapshots:
-    return Snapshots(root / "published")
-
-
-def current_snapshot(root: Path) -> Path:
-    if snapshot := snapshots(root).current():
-        return snapshot
-    raise NotFoundError(f"The study in {root} has no results yet. Run `wordtrace run` there first.")
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def comments(kind: str, relation: str, table: dict[str, Any]) -> str:
-    """The statements that give a table or view, and its columns, their descriptions."""
-    statements = [f"comment on {kind} {relation} is {quote(table['description'])}"]
-    for column, text in table["columns"].items():
-        statements.append(f"comment on column {relation}.{identifier(column)} is {quote(text)}")
-    return ";".join(statements)
-
-
-@lru_cache(maxsize=4)
-def tables_in(snapshot: Path) -> dict[str, Any]:
-    return read_json(snapshot / CATALOG)["tables"]
+MACRO_HEAD = re.compile(r"^create macro .*?\)\s+as\b(\s+table\b)?", re.DOTALL | re.MULTILINE)
+REBUILD = "These results are from an earlier wordtrace, and lack what this needs. `wordtrace run`."
 
 
 class _Reader:
@@ -49,7 +31,16 @@ class _Reader:
 
     def __init__(self, root: Path) -> None:
         self.layout = Layout(root)
-        self.pinned = lru_cache(maxsize=64)(lambda transaction: current_snapshot(root))
+        self._first_seen = lru_cache(maxsize=64)(lambda transaction: current_snapshot(root))
+
+    def pinned(self, transaction: int) -> Path:
+        snapshot = self._first_seen(transaction)
+        if not snapshot.is_dir():
+            raise NotFoundError(
+                "The results that this transaction began with have been replaced by several "
+                "builds since. End it with `rollback` to read the latest."
+            )
+        return snapshot
 
     def files(self, name: str, transaction: int) -> list[str]:
         snapshot = self.pinned(transaction)
@@ -58,7 +49,8 @@ class _Reader:
         if name in SELECTION:
             return [pattern(snapshot / f"{name}.parquet")]
         if name not in tables_in(snapshot):
-            raise NotFoundError(f"{name} is no longer among the study's tables.")
+            why = catalog_of(snapshot)["omissions"]
+            raise NotFoundError(" ".join([f"{name} is no longer among the study's tables.", *why]))
         return [pattern(snapshot / tables_in(snapshot)[name]["file"])]
 
 
@@ -72,19 +64,34 @@ def connect(folder: Folder = ".") -> duckdb.DuckDBPyConnection:
     It never blocks a build, and each query reads the latest complete results.
     """
     root = find_study(folder)
-    tables, reader = tables_in(current_snapshot(root)), _Reader(root)
+    snapshot, reader = current_snapshot(root), _Reader(root)
     con = duckdb.connect(config={"autoinstall_known_extensions": False})
     register(con)
     register_vector(con, reader.layout, reader.pinned)
     define(con, "wordtrace_files", reader.files)
     statements = ["begin"]
-    for name, table in tables.items():
+    for name, table in tables_in(snapshot).items():
         query = f"from {scan(_files_of(name))}"
         if name == EMBEDDINGS:
             selection = (scan(_files_of(each)) for each in SELECTION)
             query = reader.layout.embeddings_query(_files_of(name), *selection)
         statements.append(f"create view {identifier(name)} as {query}")
         statements.append(comments("view", identifier(name), table))
-    statements += [(PACKAGE / "results" / "sql" / "questions.sql").read_text(), "commit"]
-    con.execute(";".join(statements))
+    con.execute(";".join([*statements, "commit"])).fetchall()
+    _add_questions(con, snapshot)
     return con
+
+
+def _add_questions(con: duckdb.DuckDBPyConnection, snapshot: Path) -> None:
+    """A macro may need a table that an earlier version did not publish. It says so when called."""
+    text = (PACKAGE / "results" / "sql" / "questions.sql").read_text(encoding="utf-8")
+    for statement in con.extract_statements(text):
+        try:
+            con.execute(statement).fetchall()
+        except (duckdb.CatalogException, duckdb.BinderException):
+            from wordtrace.warehouse.freshness import is_by_this_version
+
+            head = MACRO_HEAD.search(statement.query)
+            if not head or is_by_this_version(snapshot):
+                raise
+            con.execute(f"{head[0]} (select error({quote(REBUILD)}))").fetchall()

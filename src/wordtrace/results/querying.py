@@ -1,5 +1,6 @@
 """`wordtrace sql`: runs a query and writes its result."""
 
+import re
 import shutil
 import sys
 import tempfile
@@ -10,18 +11,11 @@ import duckdb
 from wordtrace.base.atomic import replacing
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.store.layout import quote
-from wordtrace.results.published import connect, identifier
+from wordtrace.results.published import connect
+from wordtrace.warehouse.catalog import identifier
 
 TABLE_ROWS = 1_000
 COPY_OPTIONS = {"csv": "format csv", "json": "format json, array true", "parquet": "format parquet"}
-ANALYSIS_OF = {
-    "neighbors": "neighbors",
-    "analogy_accuracy": "analogies",
-    "weat": "bias",
-    "bias_projection": "bias",
-    "geometry": "geometry",
-    "alignment": "alignment",
-}
 
 
 def read_query(query: str | None, file: Path | None) -> str:
@@ -61,7 +55,7 @@ def write_result(root: Path, query: str, form: str | None, output: Path | None) 
                     with Path(folder, "result").open("rb") as file:
                         shutil.copyfileobj(file, sys.stdout.buffer)
     except duckdb.Error as error:
-        raise WordtraceError(_explain(str(error))) from None
+        raise WordtraceError(_explain(root, str(error))) from None
 
 
 def _copy(
@@ -89,10 +83,15 @@ def _cell(column: str, kind: str, form: str) -> str:
     return column
 
 
-def _explain(message: str) -> str:
+def _explain(root: Path, message: str) -> str:
     """Without the traceback that DuckDB appends to an error in a SQL function."""
     message = message.split("\n\nAt:\n")[0]
-    for table, analysis in ANALYSIS_OF.items():
-        if f"Table with name {table} does not exist" in message.replace('"', ""):
-            return f"`{table}` needs `analyses: [{analysis}]` in study.yml, then `wordtrace run`."
+    if missing := re.search(r"Table with name (\S+) does not exist", message.replace('"', "")):
+        from wordtrace.study.analyses import ANALYSES
+        from wordtrace.warehouse.freshness import why_stale
+
+        for name, analysis in ANALYSES.items():
+            if (table := missing[1].lower()) in analysis.tables:
+                return f"`{table}` needs `analyses: [{name}]` in study.yml, then `wordtrace run`."
+        return f"{message}\n{why_stale(root) or ''}".strip()
     return message

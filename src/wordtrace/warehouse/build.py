@@ -1,88 +1,163 @@
 """Runs `dbt build` on the study in the current folder, in a process that does nothing else.
 
-Usage: python -m wordtrace.warehouse.build OUTCOME.json [dbt's options]
+Usage: python -m wordtrace.warehouse.build OUTCOME.json [--bare] [dbt's options]
+
+It loads dbt, then waits for a line on its standard input. It builds only if that line is `go`.
 """
 
 import json
 import logging
+import os
 import sys
+import threading
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from wordtrace.base.folder import locked
 from wordtrace.base.startup import collect_rarely
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.store.manifest import read_table
-from wordtrace.results.published import connect, snapshots
-from wordtrace.results.summary import coverage_changes
-from wordtrace.warehouse import project
-from wordtrace.warehouse.parse_cache import shared_parse
+from wordtrace.warehouse import failures, project
+from wordtrace.warehouse.catalog import catalog_of, current_snapshot
+from wordtrace.warehouse.freshness import current_manifest
+
+GO = "go\n"
 
 
 def main(outcome_file: str, *options: str) -> None:
     collect_rarely()
     logging.raiseExceptions = False  # On a full disk, each log line would print a traceback.
+    threading.excepthook = _die_with_thread
     try:
+        import dbt.cli.main  # noqa: F401
+
+        import wordtrace.warehouse.plugin  # noqa: F401
+
+        if sys.stdin.readline() != GO:
+            return
         with locked(Path.cwd()):
-            outcome: dict[str, Any] = {"changes": build(Path.cwd(), options)}
+            build = Build(Path.cwd(), [each for each in options if each != "--bare"])
+            result = build.run(bare="--bare" in options)
     except (WordtraceError, OSError) as error:
-        outcome = {"error": str(error)}
+        result = {"published": False, "problems": [str(error)], "repeatable": False}
     except KeyboardInterrupt:
-        return
-    Path(outcome_file).write_text(json.dumps(outcome))
+        os._exit(130)
+    Path(outcome_file).write_text(json.dumps(result), encoding="utf-8")
 
 
-def build(root: Path, options: tuple[str, ...]) -> list[str]:
-    """Returns a sentence for each benchmark whose number of scored pairs has changed."""
-    from dbt.cli.main import dbtRunner
-
-    from wordtrace.warehouse.plugin import current_manifest
-
-    (settings,) = read_table(current_manifest(root), "settings").to_pylist()
-    project.write_project(root)
-    project.choose(root, settings["analyses"], settings.get("metrics", []))
-    earlier = snapshots(root).current()
-    arguments = ["build", "--project-dir", str(root), "--profiles-dir", str(root), *options]
-    arguments += ["--log-level", "none", "--log-level-file", "info", "--no-write-json"]
-    with shared_parse(root, settings["analyses"]):
-        outcome = dbtRunner(callbacks=[_pass_on_warnings]).invoke(arguments)
-    if outcome.exception:
-        raise WordtraceError(_explain(str(outcome.exception)))
-    if failed := [result for result in outcome.result if result.status in ("error", "fail")]:
-        raise WordtraceError(_explain("\n".join(map(_describe, failed))))
-    if snapshots(root).current() == earlier:
-        raise WordtraceError("dbt published nothing. logs/dbt.log says why.")
-    return coverage_changes(connect(root), earlier) if earlier else []
+def _die_with_thread(event: threading.ExceptHookArgs) -> None:
+    """dbt would wait for ever for a Python model that calls sys.exit()."""
+    if event.exc_type is SystemExit:
+        print("A Python model called sys.exit().", file=sys.stderr, flush=True)
+        os._exit(1)
+    threading.__excepthook__(event)
 
 
-def _pass_on_warnings(event: Any) -> None:
-    if event.info.name == "AdapterEventWarning":
-        print(event.data.base_msg, file=sys.stderr)
+@dataclass
+class Build:
+    """Runs dbt until our results are published, each time without more of what the user broke."""
+
+    root: Path
+    options: list[str]
+    problems: list[str] = field(default_factory=list)
+    results: list[Any] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)
+    verdict: str = ""  # The plugin's last word on publishing.
+    lasting: bool = True  # Whether dbt, where it could not start, would fail so again.
+
+    def run(self, *, bare: bool) -> dict[str, Any]:
+        from wordtrace.warehouse.repeatable import is_repeatable
+        from wordtrace.warehouse.sources import read_source
+
+        (settings,) = read_source(current_manifest(self.root), "settings").to_pylist()
+        project.prepare(self.root, settings["analyses"], settings["metrics"])
+        published = not bare and self._with_own_models(settings["metrics"])
+        if not published and not self._is_shut_out and project.has_own_part(self.root):
+            project.prepare(self.root / project.BARE, settings["analyses"], [])
+            published = self._dbt(self.root / project.BARE, settings["metrics"])
+        if published:
+            self.problems += catalog_of(current_snapshot(self.root))["omissions"]
+        repeatable = published and self.lasting and is_repeatable(self.root, self.results)
+        return {"published": published, "problems": self.problems, "repeatable": repeatable}
+
+    @property
+    def _is_shut_out(self) -> bool:
+        """Whether the warehouse itself is the trouble."""
+        return any(failures.HELD in each or failures.is_damage(each) for each in self.problems)
+
+    def _with_own_models(self, metrics: list[str]) -> bool:
+        if self._past_own_tests([]):
+            return True
+        if not metrics or self._is_shut_out or not self._past_own_tests(metrics):
+            return False
+        # A metric may be missing or fail, or be unfit for our models. Each is tried in its turn.
+        built = {each.node.name for each in self.results if each.status == "success"}
+        broken = metrics
+        for name in filter(built.__contains__, metrics):
+            others = [each for each in broken if each != name]
+            if others and self._past_own_tests(others):
+                broken = others
+        return True
+
+    def _past_own_tests(self, broken_metrics: list[str]) -> bool:
+        """When a user's test of one of our tables fails, dbt skips the models that read it."""
+        if self._dbt(self.root, broken_metrics):
+            return True
+        ours = {each.node.unique_id for each in self.results if _is_ours(each.node)}
+        tests = [
+            each
+            for each in self.results
+            if each.node.resource_type in ("test", "unit_test")
+            and not _is_ours(each.node)
+            and all(key in ours or key.startswith("source.") for key in each.node.depends_on_nodes)
+        ]
+        if self.excluded or not any(each.status in ("error", "fail") for each in tests):
+            return False
+        self.excluded = [f"fqn:{'.'.join(each.node.fqn)}" for each in tests]
+        return self._dbt(self.root, broken_metrics)
+
+    def _dbt(self, folder: Path, broken_metrics: list[str]) -> bool:
+        """Returns whether the run published."""
+        from dbt.cli.main import dbtRunner
+        from dbt_common.exceptions import DbtBaseException
+
+        from wordtrace.warehouse.publish import PUBLISHED
+
+        our_unit_tests = [f"test_type:unit,fqn:wordtrace.{layer}" for layer in project.LAYERS]
+        arguments = ["build", "--project-dir", str(folder), "--profiles-dir", str(folder)]
+        arguments += [*self.options, "--exclude", *our_unit_tests, *self.excluded]
+        arguments += ["--log-path", str(self.root / "logs"), "--no-use-colors", "--no-write-json"]
+        arguments += ["--log-level", "none", "--log-level-file", "info"]
+        if broken_metrics:
+            arguments += ["--vars", json.dumps({"broken_metrics": broken_metrics})]
+        self.verdict = ""
+        outcome = dbtRunner(callbacks=[self._listen]).invoke(arguments)
+        if isinstance(outcome.exception, KeyboardInterrupt):
+            raise outcome.exception
+        results = list(outcome.result or [])
+        problems = [failures.describe(each) for each in results if each.status in ("error", "fail")]
+        if outcome.exception:
+            problems.append(failures.describe_exception(folder, outcome.exception))
+            # The cause of a runtime error may lie outside the project's files.
+            self.lasting &= isinstance(outcome.exception, DbtBaseException) and (
+                "Runtime Error" not in problems[-1]
+            )
+        published = self.verdict.startswith(PUBLISHED)
+        if not published and not problems:
+            problems.append(self.verdict or "dbt published nothing. logs/dbt.log says why.")
+        self.results += results
+        self.problems += problems
+        return published
+
+    def _listen(self, event: Any) -> None:
+        if event.info.name == "AdapterEventWarning":
+            print(event.data.base_msg, file=sys.stderr)
+        elif event.info.name == "JinjaLogInfo" and event.data.msg.startswith("wordtrace: "):
+            self.verdict = event.data.msg.removeprefix("wordtrace: ")
 
 
-def _describe(result: Any) -> str:
-    if result.status == "fail":
-        return (
-            f"The test {result.node.name} fails on {result.failures} rows. "
-            f"This query shows them: {result.node.compiled_path}"
-        )
-    lines = str(result.message).strip().splitlines()
-    if "Traceback" in str(result.message) and result.node.package_name == "wordtrace":
-        ours = [line for line in lines if "wordtrace.errors." in line or "OSError" in line]
-        lines = [ours[0].split("Error: ")[-1]] if ours else lines
-    return "\n".join(lines)
-
-
-def _explain(problem: str) -> str:
-    if "Could not set lock" in problem:
-        return (
-            "Another program has warehouse.duckdb open. Close it, and query through "
-            "`wordtrace sql` or wordtrace.connect(), which never block a build."
-        )
-    hint = ""
-    if "which is disabled" in problem:
-        hint = "\nSwitch that mart on under `analyses` in study.yml."
-    return f"The build failed, and the last results stay published.\n{problem.strip()}{hint}"
+def _is_ours(node: Any) -> bool:
+    return project.is_ours(node.package_name, node.original_file_path)
 
 
 if __name__ == "__main__":

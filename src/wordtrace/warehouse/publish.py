@@ -1,89 +1,205 @@
-"""Publishes the marts as Parquet, all in one step, at the end of a passing dbt run."""
+"""Publishes the tables that are up to date as Parquet, all in one step, when a dbt run ends."""
 
 import json
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from wordtrace.base.atomic import read_json, write_json
-from wordtrace.base.folder import PRIVATE
+from wordtrace.base.atomic import write_json
 from wordtrace.ingest.store.layout import SELECTION, quote
-from wordtrace.results.published import CATALOG, EMBEDDINGS, comments, identifier, snapshots
-from wordtrace.warehouse.project import LAYERS, code_version
+from wordtrace.warehouse.catalog import (
+    CATALOG,
+    EMBEDDINGS,
+    catalog_of,
+    comments,
+    identifier,
+    snapshots,
+)
+from wordtrace.warehouse.freshness import build_id as build_id
+from wordtrace.warehouse.ledger import Ledger, Node, forget
+from wordtrace.warehouse.memory import Memory
 
-FAILED = "failed"
-
-
-def build_id(manifest: Path) -> str:
-    """What a model was built from. Marts that are published together all have the same."""
-    return f"{manifest.name} {code_version()}"
+PUBLISHED = "Published"
 
 
 @dataclass(frozen=True)
 class Publisher:
     con: duckdb.DuckDBPyConnection
+    memory: Memory
     root: Path
     manifest: Path
+    own_files: str
+    is_bare: bool
 
-    def finish(self, run: str) -> str:
+    def start(self, selected: str) -> bool:
+        """Take the ids of the nodes that a dbt run will build, as JSON."""
+        forget(self.root, json.loads(selected))
+        return True
+
+    def finish(self, report: str) -> str:
         """Take a dbt run's nodes and outcomes, as JSON, and say what became of them."""
-        nodes, outcomes = json.loads(run)["nodes"], json.loads(run)["outcomes"]
-        current = build_id(self.manifest)
-        ledger = self.root / PRIVATE / "built.json"
-        built = read_json(ledger) or {}
-        built |= {o["id"]: current for o in outcomes if o["status"] == "success"}
-        failures = [o for o in outcomes if o["status"] in ("error", "fail")]
-        for outcome in failures:
-            built |= dict.fromkeys(outcome["parents"] if outcome["is_test"] else [], FAILED)
-        write_json(ledger, built)
-        if failures:
-            return "Not published: the run failed. Readers still see the last complete results."
-        if not any(outcome["status"] == "success" for outcome in outcomes):
-            return "Nothing was built, so nothing is published."
+        run = json.loads(report)
+        ledger = Ledger(self.root, build_id(self.manifest), [Node(**each) for each in run["nodes"]])
+        if impostor := _impostor(list(ledger.nodes.values())):
+            forget(self.root, ledger.nodes)
+            return f"Not published: {_clash(impostor)}."
         with self.con.cursor() as cursor:
-            existing = set(cursor.sql("select schema, name from (show all tables)").fetchall())
-            present = [
-                n for n in nodes if (n["schema"], n["name"]) in existing and n["id"] in built
-            ]
-            for node in nodes:
-                is_current = node in present and built[node["id"]] == current
-                if built.get(node["id"]) == FAILED or (node["layer"] in LAYERS and not is_current):
-                    return f"Not published: {node['name']} is out of date. Run a whole `dbt build`."
-            marts = [node for node in present if node["layer"] not in ("staging", "intermediate")]
-            self._publish(cursor, marts, current)
-            _drop_switched_off(cursor, nodes, built)
-        return f"Published {len(marts)} tables."
+            relations = cursor.sql(
+                "select lower(table_schema), lower(table_name), table_type = 'VIEW' "
+                "from information_schema.tables"
+            ).fetchall()
+            kinds = {(s, name): "view" if is_view else "table" for s, name, is_view in relations}
+            unreadable = self._record(cursor, ledger, run["outcomes"])
+            if not self.is_bare:  # Which can't tell our old tables from the user's.
+                _drop_retired(cursor, ledger, kinds)
+            ledger.save()
+            faults = ledger.faults({k for k, n in ledger.nodes.items() if _place(n) in kinds})
+            faults |= unreadable
+            for key, node in ledger.nodes.items():
+                if key in faults and node.is_ours:
+                    return f"Not published: {node.name}: {faults[key]}. Run a whole `dbt build`."
+            catalog = self._publish(cursor, ledger, faults, kinds, run)
+        return "\n".join([f"{PUBLISHED} {len(catalog['tables'])} tables.", *catalog["omissions"]])
 
-    def _publish(self, cursor: duckdb.DuckDBPyConnection, marts: list[Any], current: str) -> None:
-        tables: dict[str, Any] = {}
+    def _record(
+        self, cursor: duckdb.DuckDBPyConnection, ledger: Ledger, outcomes: dict[str, str]
+    ) -> dict[str, str]:
+        """Returns the errors of the user's views that were made and can't be read."""
+        unreadable = {}
+        for key, node in ledger.nodes.items():
+            if outcomes.get(key) != "success" or not node.relation:
+                continue
+            if node.is_ours:
+                ledger.built(node)
+                continue
+            self.memory.allow(cursor, for_user=True)
+            try:
+                content = cursor.sql(f"select sum(hash(_row)) from {node.relation} as _row")
+                ledger.built(node, ascii((content.fetchall(), _columns(cursor, node))))
+            except duckdb.Error as error:
+                unreadable[key] = str(error).splitlines()[0].rstrip(".")
+        for key, test in ledger.tests.items():
+            if outcomes.get(key, "skipped") != "skipped":
+                ledger.tested(test, passed=outcomes[key] not in ("error", "fail"))
+        return unreadable
+
+    def _publish(
+        self,
+        cursor: duckdb.DuckDBPyConnection,
+        ledger: Ledger,
+        faults: dict[str, str],
+        kinds: dict[tuple[str, str], str],
+        run: dict[str, Any],
+    ) -> dict[str, Any]:
+        marts, omissions = _choose(ledger, faults)
+        omissions += (f"{name} is left out of the metrics." for name in run["broken_metrics"])
+        if self.is_bare:
+            omissions.append("The study's own dbt models are not published: dbt can't run them.")
+        tables = {
+            mart.alias: {
+                "file": f"{mart.alias if mart.alias.isidentifier() else number}.parquet",
+                "version": ledger.version(mart.id),
+                "description": mart.description,
+                "columns": {
+                    n: mart.columns[n] for n in _columns(cursor, mart) if n in mart.columns
+                },
+            }
+            for number, mart in enumerate(marts)
+        }
+        catalog = {"build": ledger.build, "own_files": self.own_files, "omissions": omissions}
+        catalog["tables"] = tables
+        earlier = None if run["full_refresh"] else snapshots(self.root).current()
+        unchanged = _unchanged(earlier, tables) if earlier else {}
+        for mart in marts:
+            if mart.is_ours and mart.id in run["outcomes"]:
+                described = comments(kinds[_place(mart)], str(mart.relation), tables[mart.alias])
+                cursor.execute(f"begin; {described}; commit").fetchall()
+        if earlier and catalog == catalog_of(earlier) and len(unchanged) == len(tables) - 1:
+            return catalog  # All but `embeddings` have a file.
+
         with snapshots(self.root).adding() as snapshot:
-            for number, mart in enumerate(marts):
-                relation = f"{identifier(mart['schema'])}.{identifier(mart['name'])}"
-                columns = cursor.sql(f"from {relation}").columns
-                table = tables[mart["name"]] = {
-                    "file": f"{mart['name'] if mart['name'].isidentifier() else number}.parquet",
-                    "description": mart["description"],
-                    "columns": {k: v for k, v in mart["columns"].items() if k in columns},
-                }
-                if mart["name"] != EMBEDDINGS:
-                    cursor.execute(f"copy {relation} to {quote(str(snapshot / table['file']))}")
-                if mart["layer"] == "marts":
-                    kind = "view" if mart["name"] == EMBEDDINGS else "table"
-                    cursor.execute(f"begin; {comments(kind, relation, table)}; commit")
+            for mart in marts:
+                if mart.alias == EMBEDDINGS:
+                    continue
+                file = snapshot / tables[mart.alias]["file"]
+                if mart.alias in unchanged:
+                    shutil.copyfile(unchanged[mart.alias], file)
+                elif problem := self._copy(cursor, mart, file):
+                    omissions.append(f"{mart.name} is not published: {problem}.")
+                    del tables[mart.alias]
+                    continue
+                tables[mart.alias]["bytes"] = file.stat().st_size
             for name in SELECTION:
                 shutil.copyfile(self.manifest / f"{name}.parquet", snapshot / f"{name}.parquet")
-            write_json(snapshot / CATALOG, {"build": current, "tables": tables})
+            write_json(snapshot / CATALOG, catalog)
+        return catalog
+
+    def _copy(self, cursor: duckdb.DuckDBPyConnection, mart: Node, file: Path) -> str | None:
+        """Returns what keeps one of the user's tables from being written, such as its types."""
+        self.memory.allow(cursor, for_user=not mart.is_ours)
+        try:
+            cursor.execute(f"copy {mart.relation} to {quote(str(file))}").fetchall()
+        except duckdb.Error as error:
+            if mart.is_ours or isinstance(error, duckdb.IOException):
+                raise
+            file.unlink(missing_ok=True)
+            return str(error).splitlines()[0].rstrip(".")
+        return None
 
 
-def _drop_switched_off(cursor: duckdb.DuckDBPyConnection, nodes: list[Any], built: Any) -> None:
-    """The marts of an analysis that is now off would go stale in the warehouse."""
-    ours = {name.removeprefix("model.wordtrace.") for name in built}
-    unused = ours - {node["name"] for node in nodes}
-    for (name,) in cursor.sql(
-        "select table_name from duckdb_tables() where schema_name = 'main'"
-    ).fetchall():
-        if name in unused:
-            cursor.execute(f"drop table {identifier(name)}")
+def _columns(cursor: duckdb.DuckDBPyConnection, node: Node) -> dict[str, str]:
+    relation = cursor.sql(f"from {node.relation}")
+    return dict(zip(relation.columns, map(str, relation.types), strict=True))
+
+
+def _place(node: Node) -> tuple[str, str]:
+    return node.schema.lower(), node.alias.lower()
+
+
+def _clash(node: Node) -> str:
+    return f"{node.file} takes the name {node.alias}, which another table has. Rename it"
+
+
+def _impostor(nodes: list[Node]) -> Node | None:
+    """A node of the user's that dbt would put in the place of one of ours."""
+    ours = {key for node in nodes if node.is_ours for key in (node.name, _place(node))}
+    return next((n for n in nodes if not n.is_ours and {n.name, _place(n)} & ours), None)
+
+
+def _choose(ledger: Ledger, faults: dict[str, str]) -> tuple[list[Node], list[str]]:
+    """The nodes to publish, and a sentence for each that is left out. Readers see one schema."""
+    marts, omissions, taken = [], [], set(SELECTION)
+    for node in sorted(ledger.nodes.values(), key=lambda node: (not node.is_ours, node.id)):
+        if not node.relation or not node.is_mart:
+            continue
+        fault = _clash(node) if node.alias.lower() in taken else faults.get(node.id)
+        taken.add(node.alias.lower())
+        if fault:
+            omissions.append(f"{node.name} is not published: {fault}.")
+        else:
+            marts.append(node)
+    return marts, omissions
+
+
+def _unchanged(snapshot: Path, tables: dict[str, Any]) -> dict[str, Path]:
+    """The snapshot's files that hold these tables as they are now. Notes their sizes in them."""
+    files = {}
+    for name, old in catalog_of(snapshot).get("tables", {}).items():
+        with suppress(OSError, KeyError):
+            file = snapshot / old["file"]
+            if (old["version"], old["bytes"]) == (tables[name]["version"], file.stat().st_size):
+                files[name], tables[name]["bytes"] = file, old["bytes"]
+    return files
+
+
+def _drop_retired(
+    cursor: duckdb.DuckDBPyConnection, ledger: Ledger, kinds: dict[tuple[str, str], str]
+) -> None:
+    """They would go stale in the warehouse."""
+    in_use = set(map(_place, ledger.nodes.values()))
+    for place in ({("main", name) for name in ledger.take_retired()} & kinds.keys()) - in_use:
+        cursor.execute(f"drop {kinds[place]} main.{identifier(place[1])}").fetchall()

@@ -6,7 +6,7 @@ from pathlib import Path
 from wordtrace.base.folder import PACKAGE, STUDY_FILE, Folder
 from wordtrace.errors import WordtraceError
 
-PRESETS = ("demo", "pythia-final", "paper")
+PRESETS = ("demo", "pythia-final", "paper", "empty")
 # The store is left out too: it is large. Keep a copy of it if its sources may be deleted.
 IGNORED = (
     "/store/ /published/ /warehouse.duckdb* /report.html /.wordtrace/ /dbt_packages/ /target/ "
@@ -16,7 +16,7 @@ IGNORED = (
 
 def init(folder: Folder, preset: str = "demo") -> Path:
     """Write a study into a folder, and return its path. No existing file is overwritten."""
-    from wordtrace.warehouse.project import write_project
+    from wordtrace.warehouse.project import prepare
 
     root = Path(folder).expanduser().resolve()
     if preset not in PRESETS:
@@ -30,6 +30,6 @@ def init(folder: Folder, preset: str = "demo") -> Path:
         shutil.copytree(PACKAGE / "commands" / "presets" / "demo-checkpoints", checkpoints)
     if not (root / ".gitignore").exists():
         (root / ".gitignore").write_text(IGNORED.replace(" ", "\n") + "\n")
-    write_project(root)
+    prepare(root, [], [])
     shutil.copyfile(PACKAGE / "commands" / "presets" / f"{preset}.yml", root / STUDY_FILE)
     return root

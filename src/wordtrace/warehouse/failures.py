@@ -1,0 +1,64 @@
+"""dbt's and DuckDB's errors, in words that say what to do."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from wordtrace.base.folder import WAREHOUSE
+from wordtrace.warehouse.project import TOP_FILES
+
+HELD = "Could not set lock"
+DAMAGE = re.compile(
+    "Corrupt database file|Failure while replaying WAL|not a valid DuckDB database"
+    f"|Could not read enough bytes from file .*{re.escape(WAREHOUSE)}"
+)
+HINTS = {
+    "which is disabled": "Switch that mart on under `analyses` in study.yml.",
+    "Out of Memory": "To allow more, set `memory_limit` under `config_options` in profiles.yml.",
+}
+
+
+def is_damage(problem: str) -> bool:
+    return DAMAGE.search(problem) is not None
+
+
+def describe(result: Any) -> str:
+    """One of dbt's results that is an error or a failed test."""
+    if result.status == "fail" and result.node.resource_type == "test":
+        return (
+            f"The test {result.node.name} fails on {result.failures} rows. "
+            f"This query shows them: {result.node.compiled_path}"
+        )
+    lines = str(result.message).strip().splitlines()
+    if "Traceback" in str(result.message):
+        plain = [line for line in lines if re.match(r"\s*(wordtrace\.errors\.|OSError)", line)]
+        lines = [plain[0].split("Error: ", 1)[-1]] if plain else lines
+    text = "\n".join(lines)
+    return text if result.node.name in text else f"{result.node.name}: {text}"
+
+
+def describe_exception(folder: Path, error: BaseException) -> str:
+    """What kept dbt from running. It does not say which of a project's top files is not YAML."""
+    for path in filter(Path.is_file, (folder / f"{name}.yml" for name in TOP_FILES)):
+        try:
+            yaml.safe_load(path.read_bytes())
+        except yaml.YAMLError:
+            return f"{path.name}: {error}"
+    return str(error)
+
+
+def explain(problems: list[str], *, published: bool) -> str:
+    text = "\n".join(dict.fromkeys(problem.strip() for problem in problems))
+    if HELD in text and not published:
+        return (
+            f"Another program has {WAREHOUSE} open. Close it, and query through "
+            "`wordtrace sql` or wordtrace.connect(), which never block a build."
+        )
+    opening = (
+        "wordtrace's results are published, but some of the study's own dbt files fail."
+        if published
+        else "The build failed, and the last results stay published."
+    )
+    return "\n".join([opening, text, *(hint for sign, hint in HINTS.items() if sign in text)])

@@ -1,0 +1,76 @@
+"""However a user's part of the dbt project is broken, wordtrace's results are published."""
+
+import pytest
+
+from wordtrace.warehouse.freshness import why_stale
+
+GOOD = "select count(*) as n from {{ ref('baseline_distance') }}"
+ALWAYS_FAILS = "select * from {{ ref('%s') }}"
+
+
+def run_broken(study):
+    """Runs with a change that the results must show. Returns what it printed as the error."""
+    (study.root / "report.html").unlink()
+    done = study.set(about="Changed").command("run", status=1, timeout=300)
+    assert study.rows("select about from study") == [("Changed",)]
+    assert study.rows("select count(*) > 0 from milestones") == [(True,)]
+    assert "pairs scored" in done.stdout
+    assert (study.root / "report.html").exists()
+    assert "results are published" in done.stderr
+    return done.stderr
+
+
+def test_models_and_tests_that_fail_as_they_run(small):
+    files = {
+        "models/good.sql": GOOD,
+        "models/bad_sql.sql": "select nope from {{ ref('models') }}",
+        "models/its_child.sql": "select * from {{ ref('bad_sql') }}",
+        "models/bad_python.py": "def model(dbt, session):\n    return 1 / 0\n",
+        "models/bad_view.sql": "{{ config(materialized='view') }} select error('no') as n",
+        "models/flipped.sql": "{{ config(schema='mine', alias='Milestones') }} select 1 as n",
+        "tests/of_an_early_mart.sql": ALWAYS_FAILS % "checkpoints",
+        "tests/of_a_later_mart.sql": ALWAYS_FAILS % "baseline_distance",
+    }
+    for name, text in files.items():
+        small.write(name, text)
+    said = run_broken(small)
+    broken = {"bad_sql", "its_child", "bad_python", "bad_view", "flipped"}
+    for name in (*broken, "of_an_early_mart", "nope", "division by zero"):
+        assert name in said
+    results = small.results()
+    assert not broken & results.keys()
+    assert results["good"] == [[len(results["baseline_distance"])]]
+    assert small.rows("select distinct model from milestones") == [("run",)]
+    assert "bad_sql is not published" in why_stale(small.root)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "named"),
+    [
+        ("models/bad.sql", "select {{ 1 + }}", "bad.sql"),
+        ("models/bad.sql", "select * from {{ ref('nothing') }}", "nothing"),
+        ("models/bad.yml", "models: [{name: ", "bad.yml"),
+        ("dbt_project.yml", "name: [", "dbt_project.yml"),
+        ("models/checkpoints.sql", "{{ config(schema='mine') }} select 1 as n", "checkpoints"),
+        ("models/bad.py", "def model(dbt, session):\n    return __import__('sys').exit()", "exit"),
+    ],
+    ids=["jinja", "ref", "yaml", "project", "our name", "exit"],
+)
+def test_files_that_stop_dbt_itself(small, file, text, named):
+    small.write(file, text)
+    assert named in run_broken(small)
+    assert why_stale(small.root).startswith("The results are incomplete")
+
+
+def test_each_broken_metric_drops_out_and_a_sound_one_stays(small):
+    columns = "model, step, benchmark, pair_id"
+    pairs = "from {{ ref('pair_similarity') }}"
+    small.write("models/sound.sql", f"select {columns}, cosine * 2 as similarity {pairs}")
+    small.write("models/fails.sql", f"select {columns}, nope as similarity {pairs}")
+    small.write("models/misnamed.sql", f"select {columns}, cosine as closeness {pairs}")
+    said = run_broken(small.set(metrics=["absent", "sound", "fails", "misnamed"]))
+    for name in ("absent", "fails", "misnamed"):
+        assert f"{name} is left out of the metrics" in said
+    query = "select step, distance from baseline_distance where metric = ? order by baseline, step"
+    assert small.rows(query, "sound") == small.rows(query, "ktcos") != []
+    assert not small.rows(query, "fails") + small.rows(query, "misnamed")
