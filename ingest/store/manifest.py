@@ -25,11 +25,27 @@ SCHEMAS = {
     for name, row in TABLES.items()
 }
 
+# Since format 1.
+_ADDED_TABLES = ("norms", "_background")
+_ADDED_LISTS: dict[str, Any] = {"metrics": []}
+
 Manifest = dict[str, list[Any]]  # Each table's rows.
 
 
 def read_table(snapshot: Path, name: str) -> pa.Table:
-    return pq.ParquetFile(snapshot / f"{name}.parquet").read()
+    """A table in today's schema. What an earlier release did not write has its default."""
+    schema, path = SCHEMAS[name], snapshot / f"{name}.parquet"
+    if name in _ADDED_TABLES and not path.exists():
+        return schema.empty_table()
+    table = pq.ParquetFile(path).read()
+    defaults = _ADDED_LISTS | TABLES[name]._field_defaults  # type: ignore[attr-defined]
+    columns = [
+        table[field.name]
+        if field.name in table.column_names
+        else pa.array([defaults[field.name]] * len(table), field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
 
 
 def _table(name: str, rows: Iterable[tuple[Any, ...]]) -> pa.Table:
