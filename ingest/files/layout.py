@@ -42,7 +42,7 @@ def pair_table(path: Path, rows: list[Row], names: Sequence[str]) -> Table:
             )
     repeats = [row.cells for row in lead if header and row.line == header.line]
     body = [r for r in rows if r.line >= end and not r.comment and r.cells not in repeats]
-    while body and len(body[-1].cells) == 1 and " " in body[-1][0] and _is_caption(body[-1], width):
+    while body and len(body[-1].cells) == 1 < body[-1][0].count(" ") and _is_caption(body[-1], 0):
         skipped.append(body.pop())
     if not body:
         raise WordtraceError(f"{path} has no row with two words and a rating.")

@@ -13,7 +13,7 @@ from wordtrace.ingest.files.table import Row
 from wordtrace.ingest.files.text import line_error
 
 _LEMMA = re.compile(r".+-[nvjar]")
-_SENTENCE = re.compile(r"(\S+\s+){5}|.*\s.*\w\w ?[.!?]\W?$|.*[。！？]$")
+_SENTENCE = re.compile(r"(\S+\s+){5}|.*\s[^\WA-Z]{2,} ?[.!?]\W?$|.*[。！？]$")
 
 
 class RatedPair(NamedTuple):

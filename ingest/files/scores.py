@@ -1,6 +1,7 @@
 """A benchmark's scores, and its ratings by one rater each."""
 
 from collections.abc import Collection
+from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
@@ -24,14 +25,14 @@ class Scores(NamedTuple):
 
 def read_scores(table: Table, words: Collection[int], score: str | None) -> Scores:
     columns = [c for c in table.numbers if c not in words and not _is_index(table, c, min(words))]
-    raters = [c for c in columns if headers.is_rater(table.title(c))]
-    if (
-        score is None
-        and len(raters) > 1
-        and not any(table.title(c) for c in {*columns} - {*raters})
-    ):
-        # Some rows may have more ratings than the header has names.
-        ratings = _ratings(table, [c for c in columns if c >= raters[0]])
+    raters = [c for c in sorted(table.texts + columns) if headers.is_rater(table.title(c))]
+    unnamed = [c for c in columns if raters and c > raters[-1] and not table.title(c)]
+    if score is None and len(raters) > 1 and {*columns} <= {*raters, *unnamed}:
+        if longer := sum(any(row[c] for c in unnamed) for row in table.rows):
+            table.notes.append(
+                f"the mean includes ratings with no header in {longer:,} of the rows"
+            )
+        ratings = _ratings(table, raters + unnamed)
         given = [[x for x in row if x is not None] for row in zip(*ratings.values(), strict=True)]
         means = [fmean(row) if row else None for row in given]
         return Scores("the raters' mean", _complete(table, raters[0], means), ratings)
@@ -48,7 +49,7 @@ def read_scores(table: Table, words: Collection[int], score: str | None) -> Scor
     others = [
         c for c in named if not (headers.is_spread(t := table.title(c)) or headers.is_score(t))
     ]
-    raters = [c for c in raters if c != column]
+    raters = [c for c in raters if c in named]
     if len(raters) < 2:
         groups = ([c for c in others if table.title(c).isdecimal()], others)
         raters = next((group for group in groups if _is_mean(table, column, group)), [])
@@ -56,13 +57,14 @@ def read_scores(table: Table, words: Collection[int], score: str | None) -> Scor
 
 
 def _is_index(table: Table, column: int, first_word: int) -> bool:
-    """Whole numbers before the words, or a count of the rows, need a name to be ratings."""
+    """Whether the numbers may be those of rows or questions, with no name that says otherwise."""
     title, cells = table.title(column), [row[column] for row in table.rows if row[column]]
-    if headers.is_score(title) or headers.is_label(title):
-        return headers.is_label(title)
-    if column < first_word:
-        return all(cell.isdecimal() for cell in cells)
-    return len(cells) > 9 and any(cells == [str(n + i) for i in range(len(cells))] for n in (0, 1))
+    if headers.is_score(title) or headers.is_id(title) or not all(map(str.isdecimal, cells)):
+        return headers.is_id(title)
+    steps = {float(b) - float(a) for a, b in pairwise(cells)}
+    is_count = steps == {1} and len(cells) > 9
+    is_question = steps <= {0, 1} and len(table.texts) > 3 and not title
+    return column < first_word or headers.is_label(title) or is_count or is_question
 
 
 def _usual(table: Table, columns: list[int], *more: int) -> list[int]:

@@ -11,6 +11,7 @@ MAX_TEXT_BYTES = 64 << 20
 MAX_LINES = 1_000_000
 MAX_LINE_CHARACTERS = 100_000
 LINE_BREAK = re.compile(r"\r*\n|\r")
+_COMMENTS = ("# ", "#\t", "##", "```", "|--", "|:-", "| --", "| :-")
 SET_ENCODING = (
     "Save it as UTF-8, or name its encoding with `encoding:` in study.yml "
     "(such as cp1252 or utf-16)."
@@ -32,8 +33,8 @@ def listed(names: list[str], most: int = 30) -> str:
 
 
 def is_comment(line: str) -> bool:
-    """`# text` is a comment, and so is a code fence. `#hashtag` is a word."""
-    return line.lstrip().startswith(("# ", "#\t", "##", "```")) or line.strip() == "#"
+    """`# text` is a comment, as are Markdown's fences and rules. `#hashtag` is a word."""
+    return line.lstrip().startswith(_COMMENTS) or line.strip() == "#"
 
 
 def check_size(path: Path, lines: list[str]) -> None:

@@ -85,31 +85,30 @@ def _from_table(path: Path, lines: list[str], name: str | None) -> WordList:
 
 def _from_lines(path: Path, entries: dict[int, str], name: str | None) -> WordList:
     words = {n: _unquoted(entry) for n, entry in entries.items() if _unquoted(entry)}
-    notes = []
-    if titles := _titles(words, name):
-        notes = [
-            f"line {n} is skipped as a title or header: {quoted(words.pop(n))}. "
-            "If it is a word, move it down"
-            for n in titles
-        ]
-    elif words and _stands_out(*words.values()):
-        line, first = next(iter(words.items()))
-        notes = [f'line {line} is read as a word: {quoted(first)}. Start a title with "# "']
+    advice = "If it is a word, move it down"
+    notes = [
+        f"line {n} is skipped as a title or header: {quoted(words.pop(n))}. {advice}"
+        for n in _titles(words, name)
+    ]
     for n in words:
         if _has_cells(entries[n], '\t,;"' if path.suffix.lower() == ".csv" else "\t"):
             fix = "Keep one word or phrase a line."
             raise line_error(path, n, f"{quoted(entries[n])} is not one cell. {fix}")
     for what, pattern in _TRIMMINGS.items():
         found = {n: m[1] for n, word in words.items() if (m := pattern.fullmatch(word[:1000]))}
-        if len(set(found.values())) * 2 <= max(len(words), 2):  # As in `step 1`, `step 2`.
-            continue
-        if len(found) == len(words):
-            words = found
+        plain = sorted(words.keys() - found.keys())
+        if len(set(found.values())) * 2 <= max(len(words), 2):  # As in `route 66`, or `step 1`.
+            notes += [f"{quoted(words[n])} is read as a phrase" for n in list(found)[:1]]
+        elif plain in ([], [min(words)]) and all(words[n][0].isupper() for n in plain):
+            notes += [f"line {n} is skipped as a title: {quoted(words[n])}" for n in plain]
             notes.append(f"every word has {what}, which is dropped")
+            words = found
         else:
-            n = min(words.keys() - found.keys())
-            cause = f"{quoted(words[n])} lacks {what}, which most lines have."
-            raise line_error(path, n, f'{cause} Make the lines alike, or start it with "# ".')
+            cause = f"{quoted(words[plain[0]])} lacks {what}, which most lines have."
+            raise line_error(path, plain[0], f'{cause} Make them alike, or start it with "# ".')
+    if words and not notes and _stands_out(*words.values()):
+        line, first = next(iter(words.items()))
+        notes.append(f'line {line} is read as a word: {quoted(first)}. Start a title with "# "')
     return WordList(list(words.values()), notes)
 
 

@@ -90,6 +90,7 @@ EXPORTS = {
     "notes": "word1,word2,score,note\n" + each_row('{},{},{},"one\ntwo"'),
     "named score": "word1,word2,mean frequency,Similarity (0-10),SD\n" + each_row("{},{},9,{},2"),
     "repeated header": HEADER + BODY.replace("null", HEADER + "null"),
+    "markdown": "|word1|word2|score|\n|---|---|---|\n" + each_row("| {} | {} | {} |"),
     "colons": "#Word1:Word2:Gold\n" + each_row("{}:{}:{}"),
     "code fence": f"```csv\n{HEADER}{BODY}```\n",
     "a last row with only its index": "," + HEADER + each_row("{i},{},{},{}") + "5,,,\n",
@@ -141,6 +142,7 @@ def test_a_bad_row_is_refused_with_its_line(read, header, position, row):
         each_row("{},{},{},3"),
         "word1,word2,similarity,relatedness\n" + each_row("{},{},{},3"),
         "word1,word2,age,rater1,rater2\n" + each_row("{},{},40,{},3"),
+        "up,down,in,out,0\ngo,went,see,saw,0\nup,down,on,off,1\n",
         "7,owl,bird\n3,tea,cup\n12,up,down\n",
         "word1,word2,type\n" + each_row("{},{},1"),
         "".join(f"owl,bird,{n}\n" for n in range(12)),
@@ -262,3 +264,17 @@ def test_words_setting(read):
 def test_a_quote_never_swallows_a_comma_unnoticed(read):
     with pytest.raises(WordtraceError, match="line 2: a quote"):
         read('word1,word2,one,two,score,r1\nowl,bird,"Hi,"so on,3,9\n')
+
+
+def test_the_raters_mean_hides_no_bad_cell(read):
+    with pytest.raises(WordtraceError, match='line 3: "x" is not a rating'):
+        read("word1,word2,r1,r2\nowl,bird,2,4\ntea,cup,x,4\n")
+    found = read("word1,word2,r1,r2\nowl,bird,2,NA\ntea,cup,3,5,4\n")
+    assert [pair.score for pair in found.pairs] == [2, 4]
+    assert "in 1 of the rows" in found.notes[0]
+
+
+def test_two_last_words_are_no_footnote_and_abbreviations_no_sentences(read):
+    with pytest.raises(WordtraceError, match="line 5:"):
+        read(BODY + "left right\n")
+    assert read("St. Louis;Acme Inc.;3\n").pairs == [("St. Louis", "Acme Inc.", 3)]

@@ -43,6 +43,7 @@ def test_word_list(read):
             each,
             ("{0} {1}0", "{0} (1{1})", "{0}\t{1}", "{0},{1}", "  {1}0 {0}", "{1}. {0}", "- {0}"),
         ),
+        "Nouns\n" + each("{0} {1}"),
         "word count\n" + each("{0} {1}"),
         "Our counts\n\nlemma;per million\n" + each("{0};{1},5"),
     ],
