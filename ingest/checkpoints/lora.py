@@ -1,14 +1,16 @@
-"""What a PEFT adapter changes in one embedding matrix."""
+"""What a PEFT adapter changes in one embedding matrix, whether it is saved or in memory."""
 
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints.places import ADAPTER_CONFIG
-from wordtrace.ingest.checkpoints.weights import Layer, Weights, find_module
+from wordtrace.ingest.checkpoints.states import unwrapped
+from wordtrace.ingest.checkpoints.weights import Layer, WeightSet, find_module
 
 # A key is a module's name, then the part that the adapter stores for it.
 KEY = re.compile(
@@ -31,28 +33,25 @@ CHANGES_BASE = ("pissa", "olora", "corda", "loftq", "lora_ga")
 
 
 class Change:
-    """The adapter's tensors for one module. False if there are none."""
+    """An adapter's tensors for one module. False if there are none.
+
+    `parts` gives the key of each tensor by peft's name for it, and `load` the tensor for a key.
+    `config` is as in adapter_config.json.
+    """
 
     def __init__(
-        self, adapter: Weights, config: dict[str, Any], layer: Layer, tensor: str | None = None
+        self,
+        parts: dict[str, str],
+        load: Callable[[str], np.ndarray],
+        config: dict[str, Any],
+        *,
+        adapter: object,
+        layer: str,
+        module: str = "",
     ) -> None:
-        self._adapter, self._config, self._layer = adapter, config, layer
-        modules: dict[str, dict[str, str]] = {}
-        for key in adapter.files:
-            if (match := KEY.fullmatch(key)) and not key.endswith("bias"):
-                modules.setdefault(match["module"], {})[match["part"]] = key
-                # Other methods keep their weights in submodules with names of their own.
-                if config.get("peft_type", "LORA") != "LORA":
-                    parent, _, child = match["module"].rpartition(".")
-                    if child not in ("decoder", "word_embeddings"):
-                        modules.setdefault(parent, {})[f"{child}.{match['part']}"] = key
-        if tensor is None:
-            self._module = find_module(modules, layer, adapter) or ""
-        else:  # A base model may be saved without the prefix that its modules have once loaded.
-            wanted = f".{tensor.removesuffix('.weight')}"
-            self._module = next((name for name in modules if f".{name}".endswith(wanted)), "")
-        self._parts = modules.get(self._module, {})
-        if unknown := sorted(self._parts.keys() - {*WHOLE, *TOKENS, *EMBEDDING, *LINEAR}):
+        self._parts, self._load, self._config = parts, load, config
+        self._adapter, self._layer, self._module = adapter, layer, module
+        if unknown := sorted(parts.keys() - {*WHOLE, *TOKENS, *EMBEDDING, *LINEAR}):
             raise self._refusal(f"it uses {unknown[0]!r}")
 
     def __bool__(self) -> bool:
@@ -76,7 +75,7 @@ class Change:
             own = [value for name, value in indices.items() if self._module.endswith(name)]
             tied = indices.get(find_module(indices, "input", ADAPTER_CONFIG))
             indices = own[0] if own else tied
-        rows = self._adapter.tensor(key).rows()
+        rows = self._load(key)
         listed = isinstance(indices, list) and all(type(index) is int for index in indices)
         if not (listed and indices and rows.shape == (len(indices), values.shape[1])):
             raise self._refusal(f"its trainable tokens do not fit {ADAPTER_CONFIG}")
@@ -97,7 +96,7 @@ class Change:
             raise self._refusal(f"init_lora_weights={start} also changes the base model")
         if self._config.get("alora_invocation_tokens"):
             raise self._refusal("an activated LoRA applies to only some positions")
-        a, b = (self._adapter.tensor(self._parts[name]).rows() for name in names)
+        a, b = (self._load(self._parts[name]) for name in names)
         tall, wide = (a.T, b.T) if names is EMBEDDING else (b, a)
         if tall.shape != (height, len(wide)) or wide.shape[1] != values.shape[1]:
             raise self._refusal(
@@ -129,5 +128,33 @@ class Change:
     def _refusal(self, why: str) -> WordtraceError:
         return WordtraceError(
             f"Cannot apply {self._adapter} to the {self._layer} embeddings: {why}. "
-            "Merge it with peft's merge_and_unload(), and study the saved result."
+            "Merge it with peft's merge_and_unload(), and study the result."
         )
+
+
+def saved_change(
+    adapter: WeightSet, config: dict[str, Any], layer: Layer, tensor: str | None = None
+) -> Change:
+    """What an adapter's weight file holds for a layer, or for the module of a named tensor."""
+    modules: dict[str, dict[str, str]] = {}
+    for key in adapter.files:
+        if (match := KEY.fullmatch(unwrapped(key))) and not key.endswith("bias"):
+            modules.setdefault(match["module"], {})[match["part"]] = key
+            # Other methods keep their weights in submodules with names of their own.
+            if config.get("peft_type", "LORA") != "LORA":
+                parent, _, child = match["module"].rpartition(".")
+                if child not in ("decoder", "word_embeddings"):
+                    modules.setdefault(parent, {})[f"{child}.{match['part']}"] = key
+    if tensor is None:
+        module = find_module(modules, layer, adapter) or ""
+    else:  # A base model may be saved without the prefix that its modules have once loaded.
+        wanted = f".{tensor.removesuffix('.weight')}"
+        module = next((name for name in modules if f".{name}".endswith(wanted)), "")
+    return Change(
+        modules.get(module, {}) if module else {},
+        lambda key: adapter.tensor(key).rows(),
+        config,
+        adapter=adapter,
+        layer=layer,
+        module=module,
+    )

@@ -1,23 +1,23 @@
-"""A reader of pickled state dicts that imports nothing and calls nothing.
+"""A reader of pickles that imports nothing and calls nothing.
 
 Python's own unpickler, even a restricted one, lets a file choose how much memory it allocates and
-what it hashes. This one walks the opcodes and builds plain data.
+what it hashes. This one walks the opcodes and builds plain data, in which an object of
+any class is only a record of how it would be made.
 """
 
 import pickletools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 MAX_OPCODES = 1_000_000
 
-ALLOWED = re.compile(
-    r"collections\.OrderedDict|torch\._utils\._rebuild_(tensor(_v[23])?|parameter)"
-    r"|torch\.(storage\.)?\w+Storage|torch\.(u?int|b?float)\d\w*"
-)
-LITERAL = re.compile(r"(SHORT_)?(BIN)?(INT|LONG|FLOAT|UNICODE|STRING|BYTES)\d?")
+LITERAL = re.compile(r"(SHORT_)?(BIN)?(INT|LONG|FLOAT|UNICODE|STRING|BYTES|BYTEARRAY)\d?")
 CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
+# Opcodes that take all that follows the last mark, and those that take a number of values.
+MARKED = ("TUPLE", "SETITEMS", "APPENDS", "ADDITEMS", "LIST", "DICT", "FROZENSET", "POP_MARK")
+COUNTED = {"TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3, "SETITEM": 2, "APPEND": 1, "POP": 1}
 LITERALS = frozenset(op.name for op in pickletools.opcodes if LITERAL.fullmatch(op.name))
 
 
@@ -28,20 +28,18 @@ class Name:
     text: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Call:
     """A call that the pickle asks for, and that is never made."""
 
     function: str
-    arguments: tuple[Any, ...]
-
-
-class ForbiddenError(Exception):
-    """The pickle holds something other than tensors."""
+    arguments: tuple[Any, ...] = field(repr=False)
+    #: The attributes that the result would be given.
+    state: Any = field(default=None, repr=False)
 
 
 def load(data: bytes) -> Any:
-    """Raises ForbiddenError, or for a malformed pickle ValueError, LookupError or TypeError."""
+    """Raises ValueError, LookupError or TypeError for a malformed pickle."""
     stack: list[Any] = []
     outer: list[list[Any]] = []
     memo: dict[int, Any] = {}
@@ -50,48 +48,58 @@ def load(data: bytes) -> Any:
         value: Any = argument
         if op in LITERALS:
             stack.append(value)
-        elif op in ("BINPUT", "LONG_BINPUT", "MEMOIZE"):
-            memo[len(memo) if value is None else value] = stack[-1]
-        elif op in ("BINGET", "LONG_BINGET"):
+        elif op in ("PUT", "BINPUT", "LONG_BINPUT", "MEMOIZE"):
+            memo[len(memo) if value is None else value % 2**32] = stack[-1]
+        elif op in ("GET", "BINGET", "LONG_BINGET"):
             stack.append(memo[value])
         elif op in CONSTANTS:
             stack.append(CONSTANTS[op])
         elif op == "MARK":
             outer.append(stack)
             stack = []
-        elif op in ("TUPLE", "SETITEMS", "APPENDS"):
+        elif op in MARKED:
             items, stack = stack, outer.pop()
             _collect(op, items, stack)
-        elif op in ("TUPLE1", "TUPLE2", "TUPLE3", "SETITEM", "APPEND"):
-            count = {"TUPLE3": 3, "TUPLE2": 2, "SETITEM": 2}.get(op, 1)
-            _collect(op, [stack.pop() for _ in range(count)][::-1], stack)
-        elif op in ("EMPTY_DICT", "EMPTY_LIST"):
+        elif op in COUNTED:
+            _collect(op, [stack.pop() for _ in range(COUNTED[op])][::-1], stack)
+        elif op in ("EMPTY_DICT", "EMPTY_LIST", "EMPTY_SET"):
             stack.append({} if op == "EMPTY_DICT" else [])
         elif op == "GLOBAL":
             stack.append(_name(*value.split(" ", 1)))
         elif op == "STACK_GLOBAL":
             name = stack.pop()
             stack.append(_name(stack.pop(), name))
-        elif op == "REDUCE":
+        elif op in ("REDUCE", "NEWOBJ", "NEWOBJ_EX"):
+            if op == "NEWOBJ_EX":
+                stack.pop()
             arguments = stack.pop()
             stack.append(_call(stack.pop(), arguments))
-        elif op == "BUILD":  # A state dict's attributes hold only version numbers.
-            stack.pop()
+        elif op == "BUILD":
+            state = stack.pop()
+            if isinstance(stack[-1], Call):
+                stack[-1].state = state
         elif op == "STOP":
             return stack.pop()
         elif op not in ("PROTO", "FRAME", "BINPERSID"):  # A storage's id stands for the storage.
-            raise ForbiddenError(f"the opcode {op}")
+            raise ValueError(f"it has the opcode {op}")
     raise ValueError(f"it has over {MAX_OPCODES:,} opcodes")
 
 
 def _collect(op: str, items: list[Any], stack: list[Any]) -> None:
+    """Sets become lists, since hashing what a file has made can take for ever."""
     if op.startswith("TUPLE"):
         stack.append(tuple(items))
-    elif op.startswith("APPEND"):
+    elif op in ("LIST", "FROZENSET"):
+        stack.append(items)
+    elif op.startswith(("APPEND", "ADDITEMS")) and not isinstance(stack[-1], Call):
         list.extend(stack[-1], items)
-    else:
-        pairs = zip(items[::2], items[1::2], strict=True)
-        dict.update(stack[-1], ((key, value) for key, value in pairs if _is_name(key)))
+    elif op.startswith("SETITEM") or op == "DICT":
+        if op == "DICT":
+            stack.append({})
+        if not isinstance(stack[-1], Call):
+            pairs = zip(items[::2], items[1::2], strict=True)
+            kept = (pair for pair in pairs if _is_name(pair[0]) or isinstance(pair[0], Call))
+            dict.update(stack[-1], kept)
 
 
 def _is_name(value: object) -> bool:
@@ -101,16 +109,15 @@ def _is_name(value: object) -> bool:
 def _name(module: object, name: object) -> Name:
     if not (_is_name(module) and _is_name(name)):
         raise ValueError("a name is not text")
-    if not ALLOWED.fullmatch(text := f"{module}.{name}"):
-        raise ForbiddenError(repr(text))
-    return Name(text)
+    return Name(f"{module}.{name}")
 
 
 def _call(function: object, arguments: object) -> Any:
-    if not (isinstance(function, Name) and isinstance(arguments, tuple)):
+    if not (isinstance(function, Name | Call) and isinstance(arguments, tuple)):
         raise ValueError("a call has no function")
-    if function.text == "collections.OrderedDict":
+    name = function.text if isinstance(function, Name) else ""
+    if name in ("collections.OrderedDict", "collections.defaultdict"):
         return {}
-    if function.text.endswith("_rebuild_parameter"):
+    if name.startswith("torch._utils._rebuild_parameter"):
         return arguments[0]
-    return Call(function.text, arguments)
+    return Call(name, arguments)

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
@@ -44,9 +44,28 @@ class Place:
     branch: str = field(default="", compare=False)
     #: The folder of the run that this is a step of. A run often keeps its tokenizer there.
     run: Path | None = field(default=None, compare=False)
+    #: The weight file in `folder`, for a step that is a single file.
+    file: str = ""
+    #: What messages call `run`, or `folder` if there is no run. By default, its last name.
+    label: str = field(default="", compare=False)
 
     def __str__(self) -> str:
-        return str(self.folder or f"{self.repo}@{self.branch or self.commit[:7]}")
+        """A name that is safe to share: it holds no absolute path."""
+        if self.folder is None:
+            return f"{self.repo}@{self.branch or self.commit[:7]}"
+        top = self.run if self.run and self.folder.is_relative_to(self.run) else self.folder
+        return PurePosixPath(self.label or top.name, *self.folder.relative_to(top).parts).as_posix()
+
+    def with_run(self) -> list["Place"]:
+        """This place, and then the top of its run's folder."""
+        if self.run in (None, self.folder):
+            return [self]
+        return [self, replace(self, folder=self.run, run=None, file="")]
+
+    def config(self) -> dict[str, Any] | None:
+        """The model's config.json, which the steps of a run may share."""
+        configs = (place.read_json("config.json") for place in self.with_run())
+        return next((config for config in configs if config is not None), None)
 
     def open(self, name: str) -> RangedFile | None:
         if file := self._on_disk(name):
@@ -72,7 +91,7 @@ class Place:
         if (content := self.read_json(index)) is None:
             return None
         files = content.get("weight_map")
-        if not isinstance(files, dict) or not all(map(_stays_inside, files.values())):
+        if not isinstance(files, dict) or not all(map(stays_inside, files.values())):
             raise WordtraceError(
                 f"{self}/{index} is damaged: its weight_map must name files in its own folder."
             )
@@ -86,9 +105,9 @@ class Place:
 
     @contextmanager
     def local_copy(self, scratch: Path | None = None) -> Iterator[Path]:
-        """A folder that transformers can load. A download goes under `scratch` and is deleted."""
+        """The checkpoint's folder or file on disk. A download is kept briefly in `scratch`."""
         if self.folder:
-            yield self.folder
+            yield self.folder / self.file
             return
         files = self._model_files()
         if all(isinstance(file, LocalFile) for file in files.values()):
@@ -108,7 +127,7 @@ class Place:
                             shutil.copyfileobj(Stream(file), copy, LONGEST_RANGE)
                 except OSError as error:
                     raise WordtraceError(
-                        f"Cannot download {file.name} to {folder}: {error.strerror}."
+                        f"Cannot save a copy of {file.name}: {error.strerror}."
                     ) from None
             yield Path(folder)
 
@@ -132,9 +151,9 @@ class Place:
     def _on_disk(self, name: str) -> LocalFile | None:
         path = self._folder() / name
         try:
-            return LocalFile(path) if path.is_file() else None
+            return LocalFile(path, f"{self}/{name}") if path.is_file() else None
         except OSError as error:
-            raise unreadable(path, error) from None
+            raise unreadable(f"{self}/{name}", error) from None
 
     def _worth_asking(self, name: str) -> bool:
         if self.folder or hub.offline():
@@ -160,7 +179,7 @@ def open_hub_file(
 ) -> tuple[str, Callable[[], IO[bytes]]]:
     """The commit of a file on the hub, and a picklable function that opens the file there."""
     try:
-        valid = hub.REPO.fullmatch(repo) and _stays_inside(name)
+        valid = hub.REPO.fullmatch(repo) and stays_inside(name)
         commit = hub.commit_of(repo, revision, [name]) if valid else None
     except hub.DeniedError as error:
         raise NotFoundError(str(error)) from None
@@ -173,7 +192,7 @@ def _stream(place: Place, name: str) -> IO[bytes]:
     return cast(IO[bytes], Stream(place.require(name)))
 
 
-def _stays_inside(name: object) -> bool:
+def stays_inside(name: object) -> bool:
     if not isinstance(name, str) or not name.isprintable():
         return False
     path = PurePosixPath(name)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import threading
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -44,23 +45,36 @@ class RangedFile(ABC):
 class LocalFile(RangedFile):
     """Holds the file open, so that all reads see one version even if it is replaced."""
 
-    def __init__(self, path: Path) -> None:
-        self.name = str(path)
+    def __init__(self, path: Path, name: str) -> None:
+        self.name, self._seeking = name, threading.Lock()
         try:
-            self._descriptor = os.open(path, os.O_RDONLY)
+            self._file = path.open("rb", buffering=0)
         except OSError as error:
-            raise unreadable(path, error) from None
-        weakref.finalize(self, os.close, self._descriptor)
-        self.size = os.fstat(self._descriptor).st_size
+            raise unreadable(name, error) from None
+        weakref.finalize(self, self._file.close)
+        self.size = os.fstat(self._file.fileno()).st_size
 
     def _read(self, start: int, length: int) -> bytes:
         try:
-            data = os.pread(self._descriptor, length, start)
+            with self._seeking:
+                self._file.seek(start)
+                data = self._file.read(length)
         except OSError as error:
             raise unreadable(self.name, error) from None
         if len(data) < length:
             raise self.damaged("it shrank while it was being read")
         return data
+
+
+class FilePart(RangedFile):
+    """A file that lies inside another."""
+
+    def __init__(self, whole: RangedFile, start: int, size: int) -> None:
+        self.name, self.size = whole.name, size
+        self._whole, self._start = whole, start
+
+    def _read(self, start: int, length: int) -> bytes:
+        return self._whole.read(self._start + start, length)
 
 
 def unreadable(path: object, error: OSError) -> WordtraceError:

@@ -4,12 +4,15 @@ import math
 
 from wordtrace.ingest.checkpoints.places import parse_object
 from wordtrace.ingest.checkpoints.ranged import RangedFile, Stream
+from wordtrace.ingest.checkpoints.states import is_copy
 from wordtrace.ingest.checkpoints.tensors import DTYPES, Tensor, are_counts, refuse_pointer
 
 MAX_HEADER = 16 << 20
 
 
 class SafetensorsFile:
+    step = None
+
     def __init__(self, file: RangedFile) -> None:
         stream = Stream(file)
         start = stream.read(8)
@@ -22,7 +25,8 @@ class SafetensorsFile:
         self._file, self._data = file, 8 + length
         self._header = parse_object(stream.read(length), f"The header of {file.name}")
         self._header.pop("__metadata__", None)
-        self.shapes = {name: self.tensor(name).shape for name in self._header}
+        shapes = {name: self.tensor(name).shape for name in self._header}
+        self.shapes = {name: shape for name, shape in shapes.items() if not is_copy(name)}
         end = self._data + max((e["data_offsets"][1] for e in self._header.values()), default=0)
         if end != file.size:
             raise file.damaged(f"it has {file.size:,} bytes, and its header describes {end:,}")

@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from tokenizers import Encoding, Tokenizer
+import regex
+from tokenizers import Tokenizer
 
 from wordtrace.errors import WordtraceError
 
@@ -14,9 +15,14 @@ Spelling = Literal["running-text", "bare"]
 
 BATCH = 4096
 LEAD_IN = "the"
+#: The letters of scripts that put no spaces between words.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+# A word of those scripts is spelled after the first of these that it does not fuse with.
+UNSPACED_LEAD_INS = ("the。", "the 1")
 UNKNOWN = "\U0010ffff"  # A noncharacter, so that no vocabulary has it.
 SPACES = ("Ġ", "▁", " ")
 WORD = re.compile(r"[^\W_]+(?:[-'’_][^\W_]+)*")
+is_unspaced = regex.compile(UNSPACED).search
 
 
 class Spelled(NamedTuple):
@@ -41,7 +47,6 @@ class Speller:
         # The stand-in can shift the ids of added tokens, so ids are looked up by token.
         self._encoder = Tokenizer.from_str(json.dumps(description))
         self._tokens = {index: token for token, index in self._encoder.get_vocab().items()}
-        self._lead_in = self._encoder.encode(LEAD_IN, add_special_tokens=False).ids
 
     def spell(self, words: Sequence[str], spelling: Spelling) -> dict[str, Spelled]:
         """The tokens of each word or phrase that the tokenizer can spell in full."""
@@ -78,17 +83,22 @@ class Speller:
 
     def _spell(self, words: Sequence[str], spelling: Spelling) -> dict[str, Spelled]:
         if spelling == "bare":
-            return self._after("", [], words)[0]
-        spelled, fused = self._after(f"{LEAD_IN} ", self._lead_in, words)
+            return self._after("", words)[0]
+        spelled: dict[str, Spelled] = {}
+        unspaced = [word for word in words if not word.isascii() and is_unspaced(word)]
+        for lead_in in UNSPACED_LEAD_INS:
+            found, unspaced = self._after(lead_in, unspaced)
+            spelled |= found
+        # The vocabulary of a segmented text may know those words only after a space.
+        found, fused = self._after(f"{LEAD_IN} ", [word for word in words if word not in spelled])
         # Some vocabularies have tokens such as "the same", and some do not split at spaces.
-        spelled |= self._after(" ", [], fused)[0]
-        return spelled | self._after("", [], [word for word in fused if word not in spelled])[0]
+        spelled |= found | self._after(" ", fused)[0]
+        return spelled | self._after("", [word for word in fused if word not in spelled])[0]
 
-    def _after(
-        self, prefix: str, prefix_ids: list[int], words: Sequence[str]
-    ) -> tuple[dict[str, Spelled], list[str]]:
+    def _after(self, prefix: str, words: Sequence[str]) -> tuple[dict[str, Spelled], list[str]]:
         """Spell words that follow a prefix, and list those whose tokens fuse with it."""
         spelled, fused = {}, []
+        prefix_ids = self._encoder.encode(prefix.strip(), add_special_tokens=False).ids
         words = [word for word in words if word.isascii() or not re.search("[\ud800-\udfff]", word)]
         for at in range(0, len(words), BATCH):
             batch = words[at : at + BATCH]
@@ -101,7 +111,7 @@ class Speller:
                     continue
                 tokens = self._without_lone_spaces([self._tokens[index] for index in ids[skip:]])
                 known = tokens and all(token in self._ids for token in tokens)
-                if known and word.strip() and _covers(encoding, len(prefix), word):
+                if known and word.strip() and _covers(encoding.offsets[skip:], len(prefix), word):
                     spelled[word] = Spelled(tuple(self._ids[t] for t in tokens), tuple(tokens))
         return spelled, fused
 
@@ -130,9 +140,9 @@ def _ensure_unknown(model: dict[str, Any]) -> str:
     return model["unk_token"]
 
 
-def _covers(encoding: Encoding, start: int, word: str) -> bool:
+def _covers(spans: list[tuple[int, int]], start: int, word: str) -> bool:
     """Whether every letter, digit and sign is in a token. Accents may be normalized away."""
-    covered = {at for first, last in encoding.offsets for at in range(first, last)}
+    covered = {at for first, last in spans for at in range(first, last)}
     return all(
         at in covered or unicodedata.category(character)[0] in "MZC"
         for at, character in enumerate(word, start)

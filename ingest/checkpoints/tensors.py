@@ -1,5 +1,6 @@
 """Rows of a matrix that lies in a file, fetched in as few bytes and requests as pays."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -45,6 +46,21 @@ class Tensor:
             self._fill(values.T, np.arange(width), height, across, stored, ids)
         return values
 
+    def array(self) -> np.ndarray:
+        """All of it, whatever its shape, in float32."""
+        stored = self._stored_type()
+        if 0 in self.shape:
+            return np.empty(self.shape, np.float32)
+        size = self._extent(stored)
+        if math.prod(self.shape) * stored.itemsize > size:
+            raise self._strided()
+        starts = range(0, size, LONGEST_RANGE)
+        data = b"".join(
+            self.file.read(self.start + at, min(LONGEST_RANGE, size - at)) for at in starts
+        )
+        strides = [stride * stored.itemsize for stride in self.strides]
+        return np.ndarray(self.shape, stored, data, strides=strides).astype(np.float32, order="C")
+
     def _fill(
         self,
         out: np.ndarray,
@@ -66,23 +82,40 @@ class Tensor:
         list(self.file.map(fetch, plan_ranges(ids, step, row_bytes)))
 
     def _check(self) -> np.dtype[Any]:
-        what = f"{self.name} in {self.file.name}"
         if len(self.shape) != 2 or 0 in self.shape:
-            raise WordtraceError(f"{what} is not a matrix: its shape is {list(self.shape)[:8]}.")
-        if self.dtype not in DTYPES:
             raise WordtraceError(
-                f"{what} holds {self.dtype} values. Save it as float32, float16 or bfloat16."
+                f"{self.name} in {self.file.name} is not a matrix: "
+                f"its shape is {list(self.shape)[:8]}."
             )
-        stored = DTYPES[self.dtype]
+        stored = self._stored_type()
+        self._extent(stored)
         (height, width), (down, across) = self.shape, self.strides
-        extent = ((height - 1) * down + (width - 1) * across + 1) * stored.itemsize
-        if self.start + extent > min(self.stop, self.file.size):
-            raise self.file.damaged(f"{self.name} is larger than the bytes that hold it")
         by_rows = (across == 1 or width == 1) and (down >= width or height == 1)
         by_columns = down == 1 and across >= height
         if not (by_rows or by_columns) or max(self.strides) > self.file.size:
-            raise WordtraceError(f"{what} is a strided view. Save it with .contiguous().")
+            raise self._strided()
         return stored
+
+    def _stored_type(self) -> np.dtype[Any]:
+        if self.dtype not in DTYPES:
+            raise WordtraceError(
+                f"{self.name} in {self.file.name} holds {self.dtype} values. "
+                "Save it as float32, float16 or bfloat16."
+            )
+        return DTYPES[self.dtype]
+
+    def _extent(self, stored: np.dtype[Any]) -> int:
+        """How many bytes lie from its first value to the end of its last."""
+        last = sum((n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True))
+        extent = (last + 1) * stored.itemsize
+        if self.start + extent > min(self.stop, self.file.size):
+            raise self.file.damaged(f"{self.name} is larger than the bytes that hold it")
+        return extent
+
+    def _strided(self) -> WordtraceError:
+        return WordtraceError(
+            f"{self.name} in {self.file.name} is a strided view. Save it with .contiguous()."
+        )
 
 
 def plan_ranges(ids: np.ndarray, step: int, row_bytes: int) -> list[tuple[int, int]]:

@@ -1,11 +1,11 @@
-"""The tensors of a PyTorch .bin file: a zip of one pickle and one record per storage."""
+"""The tensors of a file that torch.save wrote: a zip of one pickle and one record per storage."""
 
 import struct
 import zipfile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.checkpoints import pickles
+from wordtrace.ingest.checkpoints import pickles, states
 from wordtrace.ingest.checkpoints.pickles import Call, Name
 from wordtrace.ingest.checkpoints.ranged import RangedFile, Stream
 from wordtrace.ingest.checkpoints.tensors import DTYPES, Tensor, are_counts, refuse_pointer
@@ -16,8 +16,9 @@ STORAGES = {
     "torch.HalfStorage": "F16",
     "torch.BFloat16Storage": "BF16",
 }
+REBUILDERS = tuple(f"torch._utils._rebuild_tensor{v}" for v in ("", "_v2", "_v3"))
 LOCAL_HEADER = struct.Struct("<4s22xHH")
-RESAVE = "Save the model again with save_pretrained()."
+RESAVE = "Load it and save it again, with save_pretrained() or torch.save()."
 MALFORMED = (
     zipfile.BadZipFile,
     struct.error,
@@ -43,22 +44,17 @@ class TorchFile:
     def __init__(self, file: RangedFile) -> None:
         self._file = file
         try:
-            state = self._load()
-        except pickles.ForbiddenError as error:
-            raise WordtraceError(
-                f"{file.name} holds more than tensors: its pickle names {error}, "
-                f"which wordtrace will not run. {RESAVE}"
-            ) from None
+            #: What was saved, with a record in the place of each tensor or other object.
+            self.content = self._load()
         except MALFORMED as error:
             raise self._unreadable(error) from None
-        if not isinstance(state, dict):
-            raise WordtraceError(f"{file.name} does not hold a state dict. {RESAVE}")
+        entries = states.flatten(self.content)
+        tensors = {name: value for name, value in entries.items() if _is_tensor(value)}
         self._views = {
-            name: self._view(name, value)
-            for name, value in state.items()
-            if isinstance(value, Call)
+            name: self._view(name, tensors[key]) for name, key in states.weights(tensors).items()
         }
         self.shapes = {name: view.shape for name, view in self._views.items()}
+        self.step = states.step(entries)
 
     def tensor(self, name: str) -> Tensor:
         file, view = self._file, self._views[name]
@@ -88,7 +84,7 @@ class TorchFile:
                 raise WordtraceError(f"{self._file.name} is big-endian. {RESAVE}")
             return state
 
-    def _view(self, name: str, call: Call) -> _View:
+    def _view(self, name: str, call: Any) -> _View:
         match call.arguments:
             case (("storage", Name(kind), str(key), *_), offset, shape, strides, *_) if all(
                 map(are_counts, ([offset], shape, strides))
@@ -105,3 +101,7 @@ class TorchFile:
                 f"{file.name} is a plain pickle, as PyTorch wrote before version 1.6. {RESAVE}"
             )
         return file.damaged(f"it is cut short or not a PyTorch file ({str(error)[:100]})")
+
+
+def _is_tensor(value: object) -> bool:
+    return isinstance(value, Call) and value.function in REBUILDERS

@@ -13,6 +13,7 @@ from wordtrace.errors import NotFoundError, WordtraceError
 from wordtrace.ingest.checkpoints.places import Place
 from wordtrace.ingest.checkpoints.revisions import open_place
 from wordtrace.ingest.checkpoints.rows import TIED, adapter_base, read_rows
+from wordtrace.ingest.recording.live import live_rows
 
 IDS = np.array([0, 1, 2, 17, 40, 96])
 SIZES = {
@@ -156,7 +157,15 @@ def test_adapters_apply_as_in_peft(tmp_path, name, tied, embeddings_saved):
         outputs = model.get_output_embeddings()(torch.eye(16)).T[IDS]
     np.testing.assert_allclose(found["input"], inputs, atol=1e-6)
     np.testing.assert_allclose(found["output"], outputs, atol=1e-6)
+    for layer, values in found.items():
+        np.testing.assert_allclose(live_rows(model, layer, IDS)[1], values, atol=1e-7)
+    with model.disable_adapter():
+        plain = read_rows(Place(tmp_path / "base"), IDS, layer="input").values
+        np.testing.assert_array_equal(live_rows(model, "input", IDS)[1], plain)
     if not tied:  # Merging into a tied matrix changes both layers, unlike running the adapter.
+        model.merge_adapter()
+        for layer, values in found.items():
+            np.testing.assert_allclose(live_rows(model, layer, IDS)[1], values, atol=1e-6)
         merged = model.merge_and_unload()
         for layer, values in found.items():
             weight = getattr(merged, f"get_{layer}_embeddings")().weight.detach()
@@ -202,6 +211,12 @@ def test_an_adapter_that_changes_no_embeddings_says_so(hub, tmp_path):
     ids=["dora", "pissa", "ia3", "loha", "oft"],
 )
 def test_what_cannot_be_applied_is_refused(tmp_path, config, layer):
-    adapt(tmp_path, config, save_embedding_layers=False)
+    model = adapt(tmp_path, config, save_embedding_layers=False)
+    if getattr(config, "init_lora_weights", None) == "pissa":  # In memory the base is as changed.
+        expected = model.get_output_embeddings()(torch.eye(16)).detach().T[IDS]
+        np.testing.assert_allclose(live_rows(model, layer, IDS)[1], expected, atol=1e-6)
+    else:
+        with pytest.raises(WordtraceError, match=r"Cannot apply.*merge_and_unload"):
+            live_rows(model, layer, IDS)
     with pytest.raises(WordtraceError, match=r"Cannot apply.*merge_and_unload"):
         adapted_rows(tmp_path, layer)

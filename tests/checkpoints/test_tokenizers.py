@@ -13,6 +13,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints.places import Place
 from wordtrace.ingest.checkpoints.revisions import open_place
+from wordtrace.ingest.checkpoints.speller import is_unspaced
 from wordtrace.ingest.checkpoints.tokenizer import Speller, find_tokenizer
 
 PYTHIA, GPT2 = "EleutherAI/pythia-14m", "openai-community/gpt2"
@@ -55,7 +56,8 @@ def test_words_are_spelled_as_in_a_sentence(real_hub, repo):
     assert len(whole) == len(set(whole)) > 15_000
     assert {"the", "water"} <= set(whole)
     assert not {"##ing", ".", "410", "t", *oracle.all_special_tokens} & set(whole)
-    encoded = oracle([f"see {word}" for word in whole], add_special_tokens=False).input_ids
+    spaced = [f"see {word}" for word in whole if not is_unspaced(word)]
+    encoded = oracle(spaced, add_special_tokens=False).input_ids
     assert encoded == sorted(encoded)
     assert {len(tokens) for tokens in encoded} == {2}
     assert speller.whole_words(100) == whole[:100]
@@ -114,6 +116,12 @@ def test_characters_that_splitting_drops_make_a_word_unknown():
 def test_a_tokenizer_that_does_not_split_at_spaces():
     tokenizer = Tokenizer(models.WordLevel({"the": 0, "new york": 1, "?": 2}, unk_token="?"))
     assert ids(Speller(tokenizer.to_str()), ["new york", "york"]) == {"new york": [1]}
+
+
+def test_a_vocabulary_of_segmented_text_keeps_its_spaces():
+    pieces = [("?", 0.0), ("▁the", -1.0), ("▁语言", -1.0), ("言", -1.0)]
+    speller = made_up(models.Unigram(pieces, 0), pre_tokenizers.Metaspace())
+    assert ids(speller, ["语言", "山言"]) == {"语言": [2]}
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])

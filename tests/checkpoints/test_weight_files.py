@@ -1,16 +1,19 @@
 """Odd, damaged and hostile weight files, all made up."""
 
+import argparse
 import io
 import json
 import pickle
 import random
 import tracemalloc
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import safetensors.numpy
 import torch
+from support.fuzzing import mutate
 from support.models import INPUT, random_matrix, write_checkpoint
 
 from wordtrace.errors import NotFoundError, WordtraceError
@@ -79,6 +82,23 @@ def test_any_rows_of_a_large_matrix_in_bounded_memory(tmp_path):
         assert peak < values.nbytes + (8 << 20)
 
 
+def test_threads_share_a_file(tmp_path):
+    data = random.Random(0).randbytes(1 << 16)
+    (tmp_path / "data").write_bytes(data)
+    file, starts = Place(tmp_path).require("data"), range(0, 60_000, 7)
+    with ThreadPoolExecutor(8) as pool:
+        parts = list(pool.map(lambda at: file.read(at, 99), starts))
+    assert parts == [data[at : at + 99] for at in starts]
+
+
+def test_messages_name_a_step_as_the_study_does(tmp_path):
+    (tmp_path / "step1").mkdir()
+    (tmp_path / "step1" / SAFE).write_bytes(b"")
+    place = Place(tmp_path / "step1", run=tmp_path, label="runs/mine")
+    with pytest.raises(WordtraceError, match=f"^runs/mine/step1/{SAFE} is damaged"):
+        read_rows(place, IDS, layer="input")
+
+
 def test_the_other_weight_file(tmp_path):
     with pytest.raises(NotFoundError, match="no weights"):
         read(tmp_path)
@@ -109,7 +129,7 @@ def test_a_pickle_that_names_a_function_never_calls_it(tmp_path):
     for protocol in range(6):
         pickled = pickle.dumps({INPUT: Trap()}, protocol)
         (tmp_path / BIN).write_bytes(rezip(torch_bytes(), pickled))
-        with pytest.raises(WordtraceError, match="more than tensors"):
+        with pytest.raises(WordtraceError, match="no input embeddings"):
             read(tmp_path)
     assert not (tmp_path / "called").exists()
 
@@ -143,7 +163,7 @@ REFUSED = {
     "cut zip": (BIN, lambda: torch_bytes()[:-30], "cut short"),
     "compressed": (BIN, lambda: rezip(torch_bytes(), None, zipfile.ZIP_DEFLATED), "compressed"),
     "old": (BIN, lambda: torch_bytes(_use_new_zipfile_serialization=False), "before version 1.6"),
-    "list": (BIN, lambda: torch_bytes([1]), "state dict"),
+    "list": (BIN, lambda: torch_bytes([1]), "no input"),
     "broadcast": (BIN, lambda: torch_bytes({INPUT: torch.ones(1).expand(2**40, 8)}), "strided"),
     "huge pickle": (BIN, lambda: pickled(b"N" * (17 << 20)), "over 16 MB"),
     "long pickle": (BIN, lambda: pickled(b"N" + b"\x85" * 1_000_000), "opcodes"),
@@ -161,34 +181,25 @@ def test_a_bad_file_is_refused_with_the_reason(tmp_path, case):
         read(tmp_path)
 
 
-def mutate(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.choice([1, 1, 2, 5])):
-        at, other = rng.randrange(len(data) + 1), rng.randrange(len(data) + 1)
-        start, length, new = rng.choice(
-            [
-                (at, 1, rng.randbytes(1)),
-                (at, 1, rng.choice([b"0", b"1", b"9", b"-", b"\0", b"\1"])),
-                (at, 4, b"\xff" * 4),
-                (at, 8, rng.randbytes(8)),
-                (at, rng.randrange(9), b""),
-                (at, 0, data[other : other + rng.randrange(9)]),
-            ]
-        )
-        data[start : start + length] = new
-    return bytes(data)
-
-
 @pytest.mark.filterwarnings("ignore:invalid .*escape sequence")
-@pytest.mark.parametrize("target", ["safetensors", "header", "zip", "pickle", "index"])
+@pytest.mark.parametrize("target", ["safetensors", "header", "zip", "pickle", "nested", "index"])
 def test_fuzzed_files_give_rows_or_a_clear_error(tmp_path, target, capped, rounds=2000, seed=0):
     archive, single = torch_bytes(), safe(MATRIX)
     state = zipfile.ZipFile(io.BytesIO(archive)).read("archive/data.pkl")
+    nested = torch_bytes(
+        {"model": {INPUT: torch.from_numpy(MATRIX)}, "a": argparse.Namespace(b={1}), "step": 3},
+        pickle_protocol=4,
+    )
     name, original, wrap = {
         "safetensors": (SAFE, single, bytes),
         "header": (SAFE, single[8:-96], lambda header: with_header(header, single[-96:])),
         "zip": (BIN, archive, bytes),
         "pickle": (BIN, state, lambda changed: rezip(archive, changed)),
+        "nested": (
+            BIN,
+            zipfile.ZipFile(io.BytesIO(nested)).read("archive/data.pkl"),
+            lambda changed: rezip(nested, changed),
+        ),
         "index": (INDEX, json.dumps({"weight_map": {INPUT: "shard"}}).encode(), bytes),
     }[target]
     (tmp_path / "shard").write_bytes(single)
@@ -199,6 +210,7 @@ def test_fuzzed_files_give_rows_or_a_clear_error(tmp_path, target, capped, round
             rows = read(tmp_path)
             assert len(rows.values) == len(rows.ids)
         except WordtraceError as error:
-            assert str(tmp_path) in str(error)
+            assert tmp_path.name in str(error)
+            assert str(tmp_path) not in str(error)
             refused += 1
     assert 0 < refused < rounds
