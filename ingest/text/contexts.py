@@ -11,6 +11,7 @@ from typing import NamedTuple
 import regex
 
 from wordtrace.errors import WordtraceError
+from wordtrace.ingest.checkpoints.speller import UNSPACED, is_unspaced
 from wordtrace.ingest.text import corpus
 
 TEMPLATES = (
@@ -29,7 +30,7 @@ _OVERLAP = 1_000
 
 # Matches begin and end on units: words, and single other characters. In scripts without spaces
 # each character is a unit. An apostrophe joins (don't), except in king's and in l'homme.
-_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+_LETTER = rf"[\w--{UNSPACED}]"
 _APOSTROPHE = r"['’](?<!\b(?i:[cdjlmnst]|qu).)(?![sS]\b)"
 _UNIT = regex.compile(rf"{_LETTER}+(?:{_APOSTROPHE}{_LETTER}+)*|\S\p{{M}}*", regex.V1)
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
@@ -69,7 +70,11 @@ def word_contexts(
 
 
 def sentence_contexts(word: str, sentences: Iterable[str]) -> list[Context]:
-    """One context for each sentence, which must hold the word in some case."""
+    """One context for each sentence, which must hold the word in some case.
+
+    The word is written as given, and after a space, so that it has the same tokens in each. Only
+    the rest of the sentence can then tell its senses apart.
+    """
     contexts = []
     for sentence in sentences:
         search = _Search([word], 1, cropped=False)
@@ -79,7 +84,10 @@ def sentence_contexts(word: str, sentences: Iterable[str]) -> list[Context]:
             raise WordtraceError(
                 f'The sentence "{sentence}" lacks the whole word "{word}". Change it in study.yml.'
             )
-        contexts += found[word]
+        text, start, end = found[word][0]
+        space = "" if text[start - 1] == " " or is_unspaced(word) else " "
+        written = " ".join(unicodedata.normalize("NFC", word).split())
+        contexts.append(_context(text[:start] + space, written, text[end:]))
     return contexts
 
 

@@ -10,11 +10,12 @@ from tokenizers import Tokenizer
 
 from wordtrace.base.extras import require
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.text.backbone import load_backbone
+from wordtrace.ingest.checkpoints.speller import SPACES, Speller, is_unspaced
+from wordtrace.ingest.text.backbone import load_backbone, no_such_layer
 from wordtrace.ingest.text.contexts import Context
 
 BATCH_TOKENS = 1_024
-MOST_PADDING = 0.2
+MOST_PADDING = 0.1
 
 
 class _Passage(NamedTuple):
@@ -26,6 +27,10 @@ class _Passage(NamedTuple):
     end: int
 
 
+#: Passages that one pass over the first of them serves.
+_Shared = list[_Passage]
+
+
 def contextual_vectors(
     folder: Path,
     tokenizer_json: str,
@@ -33,12 +38,14 @@ def contextual_vectors(
     layers: Sequence[int],
     *,
     base: Path | None = None,
+    name: str | None = None,
 ) -> dict[int, np.ndarray]:
     """For each layer N, a float32 row per word: its mean of transformers' `hidden_states[N]`.
 
     If `folder` holds a LoRA adapter, `base` is the folder of the model that it adapts.
+    `name` is what messages call the checkpoint.
     """
-    return read_layers(load_backbone(folder, base), tokenizer_json, contexts, layers)
+    return read_layers(load_backbone(folder, base, name=name), tokenizer_json, contexts, layers)
 
 
 def read_layers(
@@ -50,11 +57,11 @@ def read_layers(
     """`contextual_vectors` for a model that is already loaded."""
     with require("torch", "torch").inference_mode():
         reader = _Reader(model, layers)
-        passages = list(_passages(Tokenizer.from_str(tokenizer_json), contexts, reader))
+        passages = list(_passages(tokenizer_json, contexts, reader))
         shares = np.array([1 / max(len(found), 1) for found in contexts.values()], np.float32)
         vectors = {n: np.zeros((len(contexts), reader.widths[n]), np.float32) for n in layers}
-        for batch in _batches(passages):
-            rows = [passage.row for passage in batch]
+        for batch in _batches(_share(passages, reader.causal)):
+            rows = [passage.row for shared in batch for passage in shared]
             for layer, means in reader.word_means(batch).items():
                 np.add.at(vectors[layer], rows, means * shares[rows, None])
     return vectors
@@ -80,10 +87,7 @@ class _Reader:
         self.widths = [state.shape[-1] for state in states]
         depth = len(states) - 1
         if beyond := [layer for layer in layers if not 0 <= layer <= depth]:
-            raise WordtraceError(
-                f"{self.name} has layers 0 to {depth}, so no layer {beyond[0]}. "
-                "Change `layer:` in study.yml."
-            )
+            raise no_such_layer(self.name, beyond[0], depth)
         self.causal = self.torch.equal(
             states[-1][:, :-1], self._all_states(other_ending)[-1][:, :-1]
         )
@@ -99,17 +103,22 @@ class _Reader:
                     self.blocks = blocks
                 break
 
-    def word_means(self, batch: Sequence[_Passage]) -> dict[int, np.ndarray]:
+    def word_means(self, batch: Sequence[_Shared]) -> dict[int, np.ndarray]:
         """For each layer, a row per passage: the mean over the word's tokens."""
-        inputs = self._inputs([passage.ids for passage in batch])
+        inputs = self._inputs([shared[0].ids for shared in batch])
         states = (
             self._block_inputs(inputs, self.blocks) if self.blocks else self._all_states(inputs)
         )
-        weights = np.zeros((len(batch), 1, states[0].shape[1]), np.float32)
-        for row, passage in zip(weights, batch, strict=True):
-            row[0, passage.start : passage.end] = 1 / (passage.end - passage.start)
-        mean = self.torch.from_numpy(weights).to(self.model.device)
-        return {layer: (mean @ states[layer])[:, 0].cpu().numpy() for layer in self.layers}
+        spans = [(n, p.start, p.end) for n, shared in enumerate(batch) for p in shared]
+        rows, columns = np.array([(n, at) for n, *span in spans for at in range(*span)]).T
+        counts = np.array([end - start for _, start, end in spans])
+        return {
+            layer: np.add.reduceat(
+                states[layer][rows, columns].cpu().numpy(), counts.cumsum() - counts
+            )
+            / counts[:, None].astype(np.float32)
+            for layer in self.layers
+        }
 
     def _inputs(self, rows: Sequence[np.ndarray]) -> dict[str, Any]:
         lengths = np.array([len(row) for row in rows])
@@ -150,32 +159,57 @@ def _longest_input(model: Any) -> int | None:
 
 
 def _passages(
-    tokenizer: Tokenizer, contexts: Mapping[str, Sequence[Context]], reader: _Reader
+    tokenizer_json: str, contexts: Mapping[str, Sequence[Context]], reader: _Reader
 ) -> Iterator[_Passage]:
+    tokenizer = Tokenizer.from_str(tokenizer_json)
     tokenizer.no_padding()
     tokenizer.no_truncation()
+    framed = {
+        text[a:b] for found in contexts.values() for text, a, b in found if _framed(text, a, b)
+    }
+    spelled = Speller(tokenizer_json).spell(list(framed), "running-text") if framed else {}
     for row, (word, found) in enumerate(contexts.items()):
         if not found:
             raise WordtraceError(f'"{word}" has no sentences. Give it some in study.yml.')
         for text, start, end in found:
             encoding = tokenizer.encode(text)
-            own = [i for i, (a, b) in enumerate(encoding.offsets) if a < end and b > start]
+            ids, spans, special = encoding.ids, encoding.offsets, encoding.special_tokens_mask
+            own = [i for i, (a, b) in enumerate(spans) if a < end and b > start]
             if not own or own[0] == 0:
                 raise WordtraceError(
                     f'In "{text}", the tokenizer of {reader.name} gives no token '
                     f'{"before" if own else "for"} "{word}". Change either in study.yml.'
                 )
-            passage = _Passage(row, np.array(encoding.ids, np.int32), own[0], own[-1] + 1)
-            if reader.causal:
-                passage = passage._replace(ids=passage.ids[: passage.end])
+            first, last = own[0], own[-1] + 1
+            if is_unspaced(written := text[start:end]):
+                first += len(own) > 1 and encoding.tokens[first] in SPACES
+                if _framed(text, start, end) and written in spelled and spans[last - 1][1] == end:
+                    cut, tokens = (
+                        first - (encoding.tokens[first - 1] in SPACES),
+                        spelled[written].ids,
+                    )
+                    ids[cut:last], special[cut:last] = tokens, [0] * len(tokens)
+                    first, last = cut, cut + len(tokens)
+            passage = _Passage(
+                row, np.array(ids[:last] if reader.causal else ids, np.int32), first, last
+            )
             if reader.longest and len(passage.ids) > reader.longest:
-                passage = _cropped(passage, encoding.special_tokens_mask, reader.longest, word)
+                passage = _cropped(passage, special, reader.longest, word)
             if passage.ids.max() >= reader.vocabulary:
                 raise WordtraceError(
                     f'{reader.name} has no embedding for token {passage.ids.max()} of "{text}". '
                     "The tokenizer is not this model's: check `tokenizer:` in study.yml."
                 )
             yield passage
+
+
+def _framed(text: str, start: int, end: int) -> bool:
+    """Whether a word of a script without spaces follows a space that belongs to another script.
+
+    In an English template, such a word takes the tokens that it has in a sentence of its own.
+    """
+    before = text[max(start - 2, 0) : start]
+    return before.endswith(" ") and not is_unspaced(before) and bool(is_unspaced(text[start:end]))
 
 
 def _cropped(passage: _Passage, special: list[int], longest: int, word: str) -> _Passage:
@@ -194,15 +228,30 @@ def _cropped(passage: _Passage, special: list[int], longest: int, word: str) -> 
     return _Passage(row, ids[kept], new_start, new_start + end - start)
 
 
-def _batches(passages: Sequence[_Passage]) -> Iterator[list[_Passage]]:
-    """Passages of about the same length, the longest first."""
-    batch: list[_Passage] = []
-    for passage in sorted(passages, key=lambda passage: -len(passage.ids)):
+def _share(passages: Sequence[_Passage], causal: bool) -> list[_Shared]:
+    """Group equal passages, and for a causal model those that are the start of another."""
+    groups: list[_Shared] = []
+    for passage in sorted(passages, key=lambda passage: passage.ids.tobytes(), reverse=True):
+        longer, ids = groups[-1][0].ids.tobytes() if groups else b"", passage.ids.tobytes()
+        if longer.startswith(ids) if causal else longer == ids:
+            groups[-1].append(passage)
+        else:
+            groups.append([passage])
+    return groups
+
+
+def _batches(groups: Sequence[_Shared]) -> Iterator[list[_Shared]]:
+    """Passes of about the same length, the longest first."""
+    batch: list[_Shared] = []
+    for shared in sorted(groups, key=lambda shared: -len(shared[0].ids)):
         if batch:
-            length = len(batch[0].ids)
-            if len(batch) * length >= BATCH_TOKENS or 1 - len(passage.ids) / length > MOST_PADDING:
+            length = len(batch[0][0].ids)
+            if (
+                len(batch) * length >= BATCH_TOKENS
+                or 1 - len(shared[0].ids) / length > MOST_PADDING
+            ):
                 yield batch
                 batch = []
-        batch.append(passage)
+        batch.append(shared)
     if batch:
         yield batch

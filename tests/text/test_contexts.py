@@ -85,11 +85,11 @@ def test_a_passage_is_short_whatever_surrounds_the_word(search):
 
 
 def test_sentences_keep_their_order_and_never_start_with_the_word():
-    sentences = ["Apple's shares rose.", "Apple sells an apple.", "I ate an apple."]
+    sentences = ["Apple's shares rose.", "Apple sells an apple.", "I ate an (APPLE)."]
     assert marked(sentence_contexts("apple", sentences)) == [
-        LEAD_IN + "[Apple]'s shares rose.",
+        LEAD_IN + "[apple]'s shares rose.",
         "Apple sells an [apple].",
-        "I ate an [apple].",
+        "I ate an ( [apple]).",
     ]
     with pytest.raises(WordtraceError, match=r'"Two apples\." lacks'):
         sentence_contexts("apple", ["Two apples."])

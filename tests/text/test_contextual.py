@@ -7,13 +7,18 @@ import numpy as np
 import peft
 import pytest
 import torch
+import torch.distributed.checkpoint
 import transformers
 from huggingface_hub import snapshot_download
 from safetensors.torch import load_file, save_file
+from support.hub import Hub
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.text.backbone import load_backbone
+from wordtrace.ingest.checkpoints.places import Place
+from wordtrace.ingest.checkpoints.revisions import open_place
+from wordtrace.ingest.checkpoints.tokenizer import Speller, find_tokenizer
+from wordtrace.ingest.text.backbone import check_hidden_layers, load_backbone
 from wordtrace.ingest.text.contexts import Context, sentence_contexts, word_contexts
 from wordtrace.ingest.text.contextual import contextual_vectors, read_layers
 
@@ -106,8 +111,11 @@ def test_no_needless_layer_or_token_is_computed(tmp_path, kind, tokens):
     calls = []
     for number, block in enumerate(blocks):
         block.register_forward_hook(lambda _, a, __, n=number: calls.append((n, *a[0].shape[:2])))
-    read_layers(model, TOKENIZER, {"king": [Context("the king ate apple", 4, 8)] * 5}, [1])
-    assert [call for call in calls if call[1] == 5] == [(0, 5, tokens)]
+    texts = [f"{first} king ate apple" for first in ("the", "ice", "for", "two", "day")]
+    contexts = {"king": [Context(text, 4, 8) for text in texts]}
+    contexts["first"] = [Context(text, 0, 3) for text in texts]  # These take no pass of their own.
+    read_layers(model, TOKENIZER, contexts, [1])
+    assert [call for call in calls if call[1] > 1] == [(0, 5, tokens)]
 
 
 @pytest.mark.parametrize(("kind", "before", "after"), [("gpt2", 30, 0), ("roberta", 14, 13)])
@@ -186,6 +194,76 @@ def test_an_adapter_needs_its_own_base(tmp_path):
             contextual_vectors(tmp_path / "lora", TOKENIZER, CONTEXTS, [1], base=tmp_path / "other")
 
 
+def published_tokenizer(name, files=("*token*.json", "config.json")):
+    return find_tokenizer([Place(Path(snapshot_download(name, allow_patterns=list(files))))])[0]
+
+
+@pytest.mark.parametrize("name", ["FacebookAI/xlm-roberta-base", "EleutherAI/pythia-14m"])
+def test_layer_0_holds_the_rows_of_a_words_own_tokens(real_hub, tmp_path, name):
+    """So it is the same in every sense, and for Chinese in an English template."""
+    tokenizer = published_tokenizer(name)
+    model = tiny("gpt_neox", tmp_path, vocab_size=250_002)
+    contexts = word_contexts(["山", "语言", "ภาษา", "king"]) | {
+        "苹果": sentence_contexts("苹果", ["苹果，很好吃", "我吃苹果。"]),
+        "apple": sentence_contexts("apple", ["We bought Apple", 'An "apple" fell', "Apple rose"]),
+    }
+    spelled = Speller(tokenizer).spell(list(contexts), "running-text")
+    matrix = model.get_input_embeddings().weight.detach()
+    expected = np.stack([matrix[list(spelled[word].ids)].mean(0) for word in contexts])
+    assert_layers(contextual_vectors(tmp_path, tokenizer, contexts, [0]), [expected])
+
+
+@pytest.mark.parametrize(
+    ("kind", "saved_as"),
+    [("t5", "T5ForConditionalGeneration"), ("t5", "T5EncoderModel"), ("bart", "BartModel")],
+)
+def test_an_encoder_decoder_gives_its_encoders_layers(tmp_path, kind, saved_as):
+    sizes = {"d_model": 16, "vocab_size": 100, "num_layers": 3, "encoder_layers": 3}
+    sizes |= {"d_ff": 8, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8, "decoder_layers": 1}
+    model = getattr(transformers, saved_as)(transformers.AutoConfig.for_model(kind, **sizes))
+    model.eval().save_pretrained(tmp_path)
+    expected = plain(model.encoder, TOKENIZER, CONTEXTS)
+    check_hidden_layers(Place(tmp_path), [0, 3])
+    for layers in ([1], [0, 3]):
+        assert_layers(contextual_vectors(tmp_path, TOKENIZER, CONTEXTS, layers), expected)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("kind", ["llama", "gpt_neox", "bert"])
+@pytest.mark.parametrize("form", ["compiled", "lightning", "distributed"])
+def test_layers_from_a_trainers_files(tmp_path, kind, form):
+    model, path = tiny(kind, tmp_path), tmp_path
+    (tmp_path / "model.safetensors").unlink()
+    state = model.state_dict()
+    if form == "compiled":
+        save_file(
+            {f"_orig_mod.{n}": w.clone() for n, w in state.items()}, path / "model.safetensors"
+        )
+    elif form == "lightning":
+        path = tmp_path / "epoch=0-step=10.ckpt"
+        torch.save({"state_dict": {f"model.{n}": w for n, w in state.items()}, "x": Path()}, path)
+    else:
+        path = tmp_path / "step-10"
+        torch.distributed.checkpoint.save({"model": state}, checkpoint_id=path)
+    found = contextual_vectors(path, TOKENIZER, CONTEXTS, [1, 3])
+    assert_layers(found, plain(model, TOKENIZER, CONTEXTS))
+
+
+def test_a_request_is_checked_before_any_download(tmp_path, monkeypatch):
+    tiny("gpt2", tmp_path / "model")
+    with Hub() as served:
+        hub = served.use(monkeypatch, tmp_path)
+        hub.repos["org/model"] = {"main": tmp_path / "model"}
+        place = open_place("org/model", tmp_path)
+        check_hidden_layers(place, [0, 3])
+        with pytest.raises(WordtraceError, match="layers 0 to 3, so no layer 4"):
+            check_hidden_layers(place, [0, 4])
+        assert "safetensors" not in str(hub.log)
+    (tmp_path / "config.json").write_text('{"model_type": "mine"}')
+    with pytest.raises(WordtraceError, match=r"transformers lacks \(mine\)"):
+        check_hidden_layers(Place(tmp_path), [0])
+
+
 def test_checkpoints_may_share_a_configuration(tmp_path):
     expected = plain(tiny("gpt2", tmp_path / "step1"), TOKENIZER, CONTEXTS)
     shutil.move(tmp_path / "step1" / "config.json", tmp_path)
@@ -196,8 +274,9 @@ def test_bad_checkpoints_and_requests_give_one_message(tmp_path):
     folder = tmp_path / "model"
 
     def fails(message, contexts=CONTEXTS, layer=1):
-        with pytest.raises(WordtraceError, match=message):
+        with pytest.raises(WordtraceError, match=message) as caught:
             contextual_vectors(folder, word_level("wug"), contexts, [layer])
+        assert str(tmp_path) not in str(caught.value)
 
     tiny("gpt_neox", folder)
     fails("layers 0 to 3, so no layer 4", layer=4)
@@ -213,9 +292,7 @@ def test_bad_checkpoints_and_requests_give_one_message(tmp_path):
     save_file({"gpt_neox.embed_in.weight": torch.zeros(100, 16)}, path)
     fails("lacks weights")
     path.write_bytes(b"cut short")
-    fails("cannot be loaded")
-    (folder / "config.json").write_text('{"model_type": "t5"}')
-    fails("encoder-decoder")
+    fails("is damaged")
     (folder / "config.json").write_text('{"model_type": "x", "auto_map": {"AutoConfig": "x.X"}}')
     fails("custom code")
     (folder / "config.json").unlink()
