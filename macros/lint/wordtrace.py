@@ -11,3 +11,7 @@ def own_metrics() -> list[str]:
 
 def all_metrics() -> list[dict[str, str]]:
     return [{"name": "ktcos", "title": "Cosine", "model": "pair_similarity", "column": "cosine"}]
+
+
+def steps_reached(shares: str, key: str) -> str:
+    return f"select {key} from {shares}"

@@ -76,7 +76,6 @@ select
     benchmark,
     baseline,
     metric,
-    first_step,
     first_distance,
     final_distance,
     if(first_step = 0, first_distance, 0.5) as start_distance,

@@ -1,5 +1,5 @@
 -- One row per run and word: the step from which its cosine with its final vector stays past 90% of
--- the way from its start to 1. It starts at step 0 or, if that was not saved, at chance, which is 0.
+-- the way from its start to 1. It starts at step 0 or, if that was not saved, at 0.
 with trajectories as (select * from {{ ref('word_trajectory') }}),
 
 checkpoints as (select * from {{ ref('stg_checkpoints') }}),
@@ -34,7 +34,10 @@ settled as (
     from trajectories
     inner join starts using (model, word)
     left join unsettled using (model, word)
-    where cosine_to_final is not null and start_cosine < 1 and step > coalesce(last_unsettled_step, -1)
+    where
+        cosine_to_final is not null
+        and start_cosine < 1
+        and step > coalesce(last_unsettled_step, -1)
     group by all
 )
 

@@ -109,3 +109,20 @@ models:
           The same after a rotation fitted on the other words. NULL with too few words.
       - name: n_words
         description: The words that both steps have.
+
+  - name: word_norms
+    description: >-
+      One row per table of norms, word and property that it has.
+    columns:
+      - name: norm
+        description: The table's name under `norms`, or `words` for the named groups.
+      - name: word
+        description: A tracked word or phrase.
+      - name: property
+        description: Its column.
+      - name: value
+        description: The property, if it is a number.
+      - name: label
+        description: The property, if it is a label.
+      - name: is_frequency
+        description: Whether `value` counts how often the word occurs.

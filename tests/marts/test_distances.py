@@ -102,7 +102,7 @@ def test_milestones_are_where_the_curve_stays_past_its_share(made):
 def test_final_models_are_compared_on_the_same_pairs_with_holm(made, scores):
     rows = made.lab.rows(
         "select model_a, model_b, difference, p_value, p_holm from model_comparison "
-        "where benchmark = 'bench' and metric = 'ktcos' order by p_value"
+        "where benchmark = 'bench' and metric = 'ktcos' and not has_static order by p_value"
     )
     assert len(rows) == 6
     highest, people = 0, made.scores.astype(float)

@@ -31,7 +31,8 @@ tests as (
 
 select
     {% for role in ['x', 'y', 'a', 'b', 'plus', 'minus'] %}
-        coalesce(list(word order by position) filter (role = '{{ role }}'), []) as {{ role }},
+        coalesce(list(word order by position) filter (role = '{{ role }}'), [])
+            as {{ role }}_words,
     {% endfor %}
     tests.*
 from tests

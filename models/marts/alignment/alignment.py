@@ -3,7 +3,7 @@
 from typing import Any
 
 from wordtrace import per_checkpoint
-from wordtrace.udfs.alignment import alignment
+from wordtrace.udfs.alignment import Space, alignment
 
 COLUMNS = {
     "baseline": "varchar",
@@ -17,7 +17,7 @@ COLUMNS = {
 
 
 def space(checkpoint: Any, words: tuple[str, ...]) -> Any:
-    return checkpoint.take(words)
+    return Space(checkpoint.take(words))
 
 
 def compare_spaces(checkpoint: Any, against: Any, shared: Any) -> Any:

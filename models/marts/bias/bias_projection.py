@@ -27,5 +27,6 @@ def projections(checkpoint: Any, tests: Any) -> Any:
 
 
 def model(dbt: Any, session: Any) -> Any:
-    tests = dbt.ref("int_bias_sets").select("test, x_name, x, y_name, y, plus, minus")
+    columns = "test, x_name, x_words, y_name, y_words, plus_words, minus_words"
+    tests = dbt.ref("int_bias_sets").select(columns)
     return per_checkpoint(dbt, dbt.ref("embeddings"), projections, columns=COLUMNS, tests=tests)

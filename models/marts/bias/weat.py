@@ -22,5 +22,5 @@ def associations(checkpoint: Any, tests: Any) -> Any:
 
 
 def model(dbt: Any, session: Any) -> Any:
-    tests = dbt.ref("int_bias_sets").select("test, x, y, a, b")
+    tests = dbt.ref("int_bias_sets").select("test, x_words, y_words, a_words, b_words")
     return per_checkpoint(dbt, dbt.ref("embeddings"), associations, columns=COLUMNS, tests=tests)

@@ -47,12 +47,37 @@ def caveats(con: duckdb.DuckDBPyConnection) -> list[str]:
     unknown = _by_models(
         con, "select model, word as item from word_tokens where is_own and n_tokens = 0"
     )
+    rotations = con.sql(
+        "select model, status, list(step order by step), avg(cosine_before), avg(cosine_after), "
+        "min(n_words) from rotations where status <> 'unrotated' group by all order by all"
+    )
     return [
         *(left_out(*row) for row in steps.fetchall()),
+        *(_rotation(*row) for row in rotations.fetchall()),
         *(f"{some(names)}: {note}" for names, note in notes.fetchall()),
         *(f"{some(m)}: these words fall on one vector: {some(w)}." for m, w in twins),
         *(f"{some(m)}: these words are unknown: {some(w)}." for m, w in unknown),
     ]
+
+
+def _rotation(
+    model: str, status: str, steps: list[int], before: float, after: float | None, n_words: int
+) -> str:
+    which = (
+        f"{model}: step {steps[0]} is" if len(steps) == 1 else f"{model}: steps {some(steps)} are"
+    )
+    if status == "rotated":
+        gain = f", which takes a word's cosine with itself from {before:.2f} to {after or 0:.2f}"
+        return f"{which} rotated into the final step's frame{gain if after else ''}."
+    why = (
+        f"the {n_words:,} words shared with the final step are too few to test for a rotation"
+        if after is None
+        else "the words are no nearer to their final vectors than by chance, even after a rotation"
+    )
+    return (
+        f"{which} left out of the measures of movement: {why}. "
+        "If all steps are from one training, set `align: never`."
+    )
 
 
 def _by_models(con: duckdb.DuckDBPyConnection, items: str) -> list[tuple[list[str], list[str]]]:
@@ -81,17 +106,19 @@ def summary(con: duckdb.DuckDBPyConnection) -> str:
 def _final_numbers(con: duckdb.DuckDBPyConnection, benchmark: str) -> list[str]:
     rows = con.execute(
         """
-        select model, step,
+        select model, final_label,
             max(format('{:.3f}', distance)
                 || coalesce(format(' [{:.3f}, {:.3f}]', distance_low, distance_high), ''))
                 filter (metric = 'ktcos'),
             max(format('{:.3f}', distance)) filter (metric = 'ktkt'),
-            max(step_90) filter (metric = 'ktcos')
+            max(reached || if(step_90_or_earlier, ' or earlier', '')) filter (metric = 'ktcos')
         from baseline_distance
         join models using (model)
         left join milestones using (model, benchmark, baseline, metric)
+        left join (select model, step as step_90, label as reached from checkpoints)
+            using (model, step_90)
         where benchmark = ? and baseline = 'human' and step = final_step
-        group by model, step, size_rank order by size_rank
+        group by model, final_label, size_rank order by size_rank
         """,
         [benchmark],
     ).fetchall()
@@ -102,7 +129,9 @@ def _final_numbers(con: duckdb.DuckDBPyConnection, benchmark: str) -> list[str]:
         rows = con.execute(
             "select word_a || ' / ' || word_b, format('{:.3f}', cosine), model "
             "from pair_similarity join models using (model) where benchmark = ? and "
-            "step = final_step and is_reference order by pair_id limit ?",
+            "step = final_step and cosine is not null qualify row_number() over (partition by "
+            "pair_id order by not is_reference, is_static, size_rank desc) = 1 "
+            "order by pair_id limit ?",
             [benchmark, LISTED],
         ).fetchall()
         title, header = [], ["pair", "final cosine", "in"]

@@ -17,6 +17,8 @@ ANALYSES = {
     "bias": Needs(("weat", "bias_projection")),
     "geometry": Needs(("geometry",)),
     "alignment": Needs(("alignment",)),
+    "change": Needs(("word_change",)),
+    "probes": Needs(("probe_scores", "probe_milestones")),
 }
 
 

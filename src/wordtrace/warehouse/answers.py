@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 Column = pa.ChunkedArray
 METRICS = ("cosine", "kendall_tau")
+_WORDS = pa.list_(pa.string())
+_NEIGHBOR = pa.struct({"rank": pa.int32(), "neighbor": pa.string(), "cosine": pa.float64()})
 
 
 class Answers:
@@ -80,9 +82,9 @@ class Answers:
             key, word = self._key(model, step), normalize(word or "")
             if word in self._shown(model):
                 asked.setdefault((key, k), {})[row] = self._candidates(model)[1].get(word, word)
-            elif not any(word in self._shown(other) for other in self._finals):
+            elif word not in self._tracked:
                 raise WordtraceError(
-                    f'No model has "{word}". Add it to `words` in study.yml, then `wordtrace run`.'
+                    f'"{word}" is not tracked. Add it to `words` in study.yml, then `wordtrace run`.'
                 )
         results: list[list[tuple[int, str, float]]] = [[] for _ in range(len(models))]
         for (key, k), queries in asked.items():
@@ -94,7 +96,7 @@ class Answers:
                 results[row] = [
                     (rank, among[at], cosine) for rank, (at, cosine) in ranked if at >= 0
                 ]
-        return _lists(results, rank=pa.int32(), neighbor=pa.string(), cosine=pa.float64())
+        return pa.array(results, pa.list_(_NEIGHBOR))
 
     def word_map(self, models: Column, steps: Column) -> pa.Array:
         from wordtrace.warehouse.searches import plane
@@ -106,8 +108,22 @@ class Answers:
             x, y = plane(final if key == self._finals[model] else self._open(key), final, words)
             points = pa.StructArray.from_arrays([pa.array(words), x, y], ["word", "x", "y"])
             maps.append(points.filter(~np.isnan(x)))
-        offsets = np.cumsum([0, *map(len, maps)], dtype=np.int32)
-        return pa.ListArray.from_arrays(offsets, pa.concat_arrays(maps))
+        return _as_lists(maps)
+
+    def changes(self, *columns: Column) -> pa.Array:
+        from wordtrace.warehouse.searches import word_changes
+
+        tables = []
+        for row in _rows(*columns):
+            found = word_changes(self._open(self._key(*row[:2])), self._open(self._key(*row[2:])))
+            kinds = {"word": pa.string(), "toward": _WORDS, "away": _WORDS}
+            arrays = [pa.array(v, kinds.get(name), from_pandas=True) for name, v in found.items()]
+            tables.append(pa.StructArray.from_arrays(arrays, list(found)))
+        return _as_lists(tables)
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        return set(read_table(self._snapshot, "word_tokens")["word"].to_pylist())
 
     def _key(self, model: str, step: int | None) -> Key:
         """A NULL step is the final one."""
@@ -163,8 +179,9 @@ def _distinct(column: Column) -> tuple[list[Any], np.ndarray]:
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.int64)
 
 
-def _lists(rows: list[list[Any]], **fields: pa.DataType) -> pa.Array:
-    return pa.array(rows, pa.list_(pa.struct(fields)))
+def _as_lists(tables: list[pa.StructArray]) -> pa.Array:
+    offsets = np.cumsum([0, *map(len, tables)], dtype=np.int32)
+    return pa.ListArray.from_arrays(offsets, pa.concat_arrays(tables))
 
 
 def _located(checkpoint: CheckpointVectors) -> tuple[np.ndarray, dict[str, int]]:

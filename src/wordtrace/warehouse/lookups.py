@@ -9,6 +9,15 @@ import duckdb
 from wordtrace.ingest.store.layout import Layout
 from wordtrace.udfs.register import define_arrow
 
+CHANGE_COLUMNS = {
+    "word": "VARCHAR",
+    "distance": "DOUBLE",
+    "neighbor_overlap": "DOUBLE",
+    "toward": "VARCHAR[]",
+    "away": "VARCHAR[]",
+    "rank": "BIGINT",
+    "never_learned": "BOOLEAN",
+}
 _AT = {"model": "VARCHAR", "step": "BIGINT"}
 # Each function's parameters and result. `Answers` has a method of the same name.
 FUNCTIONS = {
@@ -19,6 +28,10 @@ FUNCTIONS = {
         "STRUCT(rank INTEGER, neighbor VARCHAR, cosine DOUBLE)[]",
     ),
     "word_map": (_AT, "STRUCT(word VARCHAR, x DOUBLE, y DOUBLE)[]"),
+    "changes": (
+        {f"{name}_{side}": kind for side in "ab" for name, kind in _AT.items()},
+        f"STRUCT({', '.join(map(' '.join, CHANGE_COLUMNS.items()))})[]",
+    ),
 }
 DEFAULTS = {"metric": "metric := 'cosine'", "k": "k := 10"}
 

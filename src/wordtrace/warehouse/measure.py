@@ -107,6 +107,8 @@ def _is_off(root: Path, dbt: Any) -> bool:
 
     (manifest,) = filter(None, [Layout(root).manifests.current()])
     chosen = read_table(manifest, "settings")["analyses"][0].as_py()
+    if dbt.this.identifier == "int_changes":
+        return "change" not in chosen
     return any(
         dbt.this.identifier in a.tables for name, a in ANALYSES.items() if name not in chosen
     )

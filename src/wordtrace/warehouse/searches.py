@@ -1,9 +1,13 @@
-"""Questions about one checkpoint that a mart and an on-demand function both ask."""
+"""Questions about checkpoints that a mart and an on-demand function both ask."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 
+from wordtrace.udfs.change import change
 from wordtrace.udfs.movement import basis
 from wordtrace.udfs.neighbors import analogies
 from wordtrace.udfs.vectors import take
@@ -38,3 +42,35 @@ def plane(checkpoint: CheckpointVectors, final: CheckpointVectors, words: Words)
 
 def _axes(final: CheckpointVectors, words: Words) -> np.ndarray:
     return basis(final.take(words))
+
+
+def word_changes(before: CheckpointVectors, after: CheckpointVectors) -> dict[str, Any]:
+    """Columns with a row for each tracked word that both have, the most changed first."""
+    # Words that fall on one vector count once, and one in lower case stands for them.
+    shared = sorted(before.shared_words(after), key=lambda word: (word != word.lower(), word))
+    old, new = before.take(shared), after.take(shared)
+    first: dict[bytes, int] = {}
+    digests = (blake2b(a.tobytes() + b.tobytes()).digest() for a, b in zip(old, new, strict=True))
+    stand_ins = [first.setdefault(digest, row) for row, digest in enumerate(digests)]
+    kept, tracked = np.array(list(first.values()), np.int64), {*before.words} & {*after.words}
+    spellings = defaultdict(list)
+    for word, place in zip(shared, np.searchsorted(kept, stand_ins).tolist(), strict=True):
+        if word in tracked:
+            spellings[place].append(word)
+
+    old, new, rotation = old[kept], new[kept], before.rotation_to(after)
+    if rotation and rotation.matrix is not None:
+        old = old @ rotation.matrix.astype(np.float32)
+    same_frame = rotation is None or rotation.status != "undecided"
+    found = change(old, new, same_frame=same_frame, asked=np.array(list(spellings), np.int64))
+    names = [shared[row] for row in kept.tolist()]
+    at = np.repeat(np.arange(len(found.rows)), [len(spellings[r]) for r in found.rows.tolist()])
+    return {
+        "word": [word for row in found.rows.tolist() for word in spellings[row]],
+        "distance": found.distance[at],
+        "neighbor_overlap": found.neighbor_overlap[at],
+        "toward": [[names[i] for i in row if i >= 0] for row in found.toward[at].tolist()],
+        "away": [[names[i] for i in row if i >= 0] for row in found.away[at].tolist()],
+        "rank": at + 1,
+        "never_learned": found.never_learned[found.rows[at]],
+    }

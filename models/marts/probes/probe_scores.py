@@ -1,0 +1,39 @@
+"""One row per checkpoint and property of words: how well the vectors predict it."""
+
+from typing import Any
+
+import numpy as np
+
+from wordtrace import per_checkpoint
+from wordtrace.udfs.probes import probe
+
+COLUMNS = {
+    "norm": "varchar",
+    "property": "varchar",
+    "is_label": "boolean",
+    "score": "double",
+    "score_low": "double",
+    "score_high": "double",
+    "chance": "double",
+    "beyond_frequency": "double",
+    "purity": "double",
+    "n_words": "integer",
+}
+
+
+def scores(checkpoint: Any, known: Any) -> Any:
+    words, properties = known["word_number"], known["property_number"]
+    a_word, a_property = (np.unique(each, return_index=True)[1] for each in (words, properties))
+    labelled = known["label"].astype(bool)
+    table = np.full((len(a_property), len(a_word)), None)
+    table[properties, words] = np.where(labelled, known["label"], known["value"])
+    vectors = checkpoint.take(known["word"][a_word])
+    found = probe(vectors, list(table), known["log_frequency"][a_word])
+    for row, result in zip(a_property, found, strict=True):
+        names = {"norm": known["norm"][row], "property": known["property"][row]}
+        yield names | {"is_label": labelled[row]} | result._asdict()
+
+
+def model(dbt: Any, session: Any) -> Any:
+    known = dbt.ref("int_probed_words")
+    return per_checkpoint(dbt, dbt.ref("embeddings"), scores, columns=COLUMNS, known=known)

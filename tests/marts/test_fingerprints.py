@@ -1,0 +1,100 @@
+"""A measure's fingerprint follows whatever its function can reach, and nothing else."""
+
+import importlib
+import subprocess
+import sys
+
+import pytest
+
+from wordtrace.warehouse.fingerprint import fingerprint
+
+MODEL = """
+import dataclasses, functools, re
+import numpy as np
+
+LIMIT, WORDS, TABLE = 3, {"cat", "dog", "emu"}, np.arange(4)
+UNUSED = 1
+
+class Scaler:
+    factor = 2
+    @staticmethod
+    def twice(x):
+        return 2 * x
+    @property
+    def size(self):
+        return 5
+
+SCALER = Scaler()
+
+@functools.cache
+def helper(x, shift=7):
+    return helper(x - 1) if x > LIMIT else x + shift
+
+def make(power):
+    def measure(checkpoint):
+        inner = lambda w: w in WORDS and re.match("a+", w)
+        return helper(TABLE.sum()) ** power, SCALER.size, inner
+    return measure
+
+function = functools.partial(make(11), 13)
+"""
+
+
+def of(text):
+    names = {"__name__": "a_model"}
+    exec(text, names)
+    return fingerprint(names["function"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("= 3,", "= 4,"),
+        ('"emu"', '"elk"'),
+        ("arange(4)", "arange(5)"),
+        ("factor = 2", "factor = 2.0"),
+        ("2 * x", "3 * x"),
+        ("return 5", "return 6"),
+        ("shift=7", "shift=8"),
+        ("x + shift", "x - shift"),
+        ('"a+"', '"b+"'),
+        ("make(11)", "make(12)"),
+        ("13)", "14)"),
+    ],
+)
+def test_any_change_within_reach_counts(old, new):
+    assert old in MODEL
+    assert of(MODEL) == of(MODEL) != of(MODEL.replace(old, new))
+
+
+def test_comments_and_unused_values_do_not():
+    assert of(MODEL) == of("# A comment.\n\n" + MODEL.replace("UNUSED = 1", "UNUSED = 2"))
+
+
+def test_it_is_the_same_in_every_process():
+    script = (
+        "from wordtrace.warehouse.fingerprint import fingerprint\n"
+        f"names = {{'__name__': 'a_model'}}; exec({MODEL!r}, names)\n"
+        "print(fingerprint(names['function']))"
+    )
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert printed.strip() == of(MODEL)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from own_helpers import f\nfunction = lambda c: f(c)",
+        "def function(c):\n    import own_helpers\n    return own_helpers.f(c)",
+    ],
+)
+def test_a_users_own_modules_count_by_their_text(tmp_path, monkeypatch, text):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "own_helpers.py").write_text("from own_deeper import g\ndef f(c): return g(c)")
+    found = []
+    for body in ("c", "c + 1"):
+        (tmp_path / "own_deeper.py").write_text(f"def g(c): return {body}")
+        importlib.invalidate_caches()
+        found.append(of(text))
+        del sys.modules["own_helpers"], sys.modules["own_deeper"]
+    assert found[0] != found[1]
