@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from wordtrace import per_checkpoint
 from wordtrace.udfs.vectors import compare_rows
 
@@ -23,7 +21,7 @@ def aligned(checkpoint: Any, final: Any, words: tuple[str, ...]) -> Any:
 def movement(checkpoint: Any, against: Any, words: Any) -> Any:
     asked = against["final"], tuple(words["word"])
     own = checkpoint.once(aligned, *asked)
-    compared = dict.fromkeys(("previous", "first"), np.full((2, len(words["word"])), np.nan))
+    compared: dict[str, Any] = dict.fromkeys(("previous", "first"), (None, None))
     for name, other in against.items():
         compared[name] = compare_rows(*own, *other.once(aligned, *asked))
     return {

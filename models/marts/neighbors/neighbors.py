@@ -12,7 +12,8 @@ COLUMNS = {"word": "varchar", "rank": "integer", "neighbor": "varchar", "cosine"
 
 def nearest(checkpoint: Any, words: Any, candidates: Any) -> Any:
     # A word is looked up by its stand-in, so that it is not its own neighbour in another spelling.
-    found, cosines = neighbors(*checkpoint.locate(words["stand_in"], candidates["word"]), 10)
+    matrix, asked, among = checkpoint.locate(words["stand_in"], candidates["word"])
+    found, cosines = neighbors(matrix, asked, among, 10)
     word, rank = np.nonzero(found >= 0)
     return {
         "word": words["word"][word],

@@ -20,7 +20,6 @@ from wordtrace.warehouse.vectors import CheckpointVectors, Key, Words, addresses
 if TYPE_CHECKING:
     from wordtrace.udfs.pairs import RankedRows
 
-Column = pa.ChunkedArray
 METRICS = ("cosine", "kendall_tau")
 _WORDS = pa.list_(pa.string())
 _NEIGHBOR = pa.struct({"rank": pa.int32(), "neighbor": pa.string(), "cosine": pa.float64()})
@@ -39,7 +38,9 @@ class Answers:
         self._candidates = cache(self._read_candidates)
         self._ranking = threading.Lock()
 
-    def vector(self, models: Column, steps: Column, words: Column) -> pa.Array:
+    def vector(
+        self, models: pa.ChunkedArray, steps: pa.ChunkedArray, words: pa.ChunkedArray
+    ) -> pa.Array:
         vectors: list[np.ndarray | None] = [None] * len(models)
         for key, rows in self._by_checkpoint(models, steps):
             distinct, slots = self._words(key, words, rows)
@@ -49,7 +50,12 @@ class Answers:
         return pa.array(vectors, pa.list_(pa.float32()))
 
     def similarity(
-        self, models: Column, steps: Column, words_a: Column, words_b: Column, metrics: Column
+        self,
+        models: pa.ChunkedArray,
+        steps: pa.ChunkedArray,
+        words_a: pa.ChunkedArray,
+        words_b: pa.ChunkedArray,
+        metrics: pa.ChunkedArray,
     ) -> pa.Array:
         from wordtrace.udfs.pairs import pair_cosines
 
@@ -72,7 +78,13 @@ class Answers:
                 result[rows[taus]] = ranked.kendall_tau(a[taus], b[taus])
         return pa.array(result, from_pandas=True)
 
-    def nearest(self, models: Column, steps: Column, words: Column, ks: Column) -> pa.Array:
+    def nearest(
+        self,
+        models: pa.ChunkedArray,
+        steps: pa.ChunkedArray,
+        words: pa.ChunkedArray,
+        ks: pa.ChunkedArray,
+    ) -> pa.Array:
         from wordtrace.udfs.neighbors import neighbors
 
         asked: dict[tuple[Key, int], dict[int, str]] = {}
@@ -84,13 +96,13 @@ class Answers:
                 asked.setdefault((key, k), {})[row] = self._candidates(model)[1].get(word, word)
             elif word not in self._tracked:
                 raise WordtraceError(
-                    f'"{word}" is not tracked. Add it to `words` in study.yml, then `wordtrace run`.'
+                    f'"{word}" is not tracked. Add it to `words` in study.yml, and run again.'
                 )
         results: list[list[tuple[int, str, float]]] = [[] for _ in range(len(models))]
         for (key, k), queries in asked.items():
             among = self._candidates(key[0])[0]
-            located = self._open(key).locate(queries.values(), among)
-            found, cosines = neighbors(*located, min(k, len(among)))
+            matrix, rows, others = self._open(key).locate(queries.values(), among)
+            found, cosines = neighbors(matrix, rows, others, min(k, len(among)))
             for row, places, values in zip(queries, found.tolist(), cosines.tolist(), strict=True):
                 ranked = enumerate(zip(places, values, strict=True), 1)
                 results[row] = [
@@ -98,7 +110,7 @@ class Answers:
                 ]
         return pa.array(results, pa.list_(_NEIGHBOR))
 
-    def word_map(self, models: Column, steps: Column) -> pa.Array:
+    def word_map(self, models: pa.ChunkedArray, steps: pa.ChunkedArray) -> pa.Array:
         from wordtrace.warehouse.searches import plane
 
         maps = []
@@ -110,7 +122,7 @@ class Answers:
             maps.append(points.filter(~np.isnan(x)))
         return _as_lists(maps)
 
-    def changes(self, *columns: Column) -> pa.Array:
+    def changes(self, *columns: pa.ChunkedArray) -> pa.Array:
         from wordtrace.warehouse.searches import word_changes
 
         tables = []
@@ -133,7 +145,9 @@ class Answers:
             raise WordtraceError(f"There is no usable checkpoint {model}{at}.")
         return key
 
-    def _by_checkpoint(self, models: Column, steps: Column) -> Iterator[tuple[Key, np.ndarray]]:
+    def _by_checkpoint(
+        self, models: pa.ChunkedArray, steps: pa.ChunkedArray
+    ) -> Iterator[tuple[Key, np.ndarray]]:
         """A query's rows interleave checkpoints, so each batch is grouped to open a file once."""
         (names, name_slots), (numbers, number_slots) = _distinct(models), _distinct(steps)
         groups = name_slots * len(numbers) + number_slots
@@ -142,7 +156,9 @@ class Answers:
             if key in self._addresses:
                 yield key, np.flatnonzero(groups == group)
 
-    def _words(self, key: Key, words: Column, rows: np.ndarray) -> tuple[Words, np.ndarray]:
+    def _words(
+        self, key: Key, words: pa.ChunkedArray, rows: np.ndarray
+    ) -> tuple[Words, np.ndarray]:
         """The distinct words of these rows, with "" for any that is not shown, and each row's."""
         distinct, slots = _distinct(words if len(rows) == len(words) else words.take(rows))
         shown = self._shown(key[0])
@@ -170,11 +186,11 @@ class Answers:
         return tuple(table["word"].to_pylist()), {w: one for one, words in pairs for w in words}
 
 
-def _rows(*columns: Column) -> Iterator[tuple[Any, ...]]:
+def _rows(*columns: pa.ChunkedArray) -> Iterator[tuple[Any, ...]]:
     return zip(*(column.to_pylist() for column in columns), strict=True)
 
 
-def _distinct(column: Column) -> tuple[list[Any], np.ndarray]:
+def _distinct(column: pa.ChunkedArray) -> tuple[list[Any], np.ndarray]:
     encoded = column.combine_chunks().dictionary_encode("encode")
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.int64)
 
