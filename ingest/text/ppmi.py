@@ -7,13 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from wordtrace.base.progress import bar
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.text import corpus
 from wordtrace.ingest.text.binary import write_vectors
 
 PAIRS_PER_BATCH = 1 << 24  # float32 counts this far exactly
 DENSE_WORDS = 1_000
-ROUNDING = 1e-6
+LEAST_SHARE = 1e-3  # Of a word's length. The solver's error can pass for less.
 _RARE, _LINE_END = -1, -2
 
 
@@ -45,7 +46,7 @@ def train_ppmi(
             f"{corpus.listed(paths)}: no two words share a line more often than chance. "
             "PPMI needs running text: check `text:` in study.yml."
         )
-    write_vectors(out, words, reduce(matrix, width))
+    write_vectors(out, words, reduce(matrix, width, symmetric=context == "symmetric"))
 
 
 def count_preceding(tokens: Iterable[list[str]], words: Sequence[str], window: int) -> Any:
@@ -74,25 +75,25 @@ def weigh(counts: Any) -> None:
     counts.eliminate_zeros()
 
 
-def reduce(matrix: Any, width: int) -> np.ndarray:
+def reduce(matrix: Any, width: int, symmetric: bool = False) -> np.ndarray:
     """U × S of the truncated SVD, which best keeps the rows' dot products.
 
     The strongest dimension comes first, and each dimension's largest value is positive. A word
     that the kept dimensions miss gets zeros, so that rounding error does not pass for a direction.
     """
-    from scipy.sparse.linalg import LinearOperator, eigsh
+    from scipy.sparse.linalg import norm
+
+    from wordtrace.udfs.svd import right_singular_vectors, sparse_product
 
     if matrix.shape[0] <= max(DENSE_WORDS, 3 * width):
-        basis = np.linalg.svd(matrix.toarray().astype(np.float64))[2][:width]
+        basis = np.linalg.svd(matrix.toarray().astype(np.float64))[2][:width].T
     else:
-        # This is how `svds` works, but it leaves the solver's restarts unseeded.
-        gram = LinearOperator(matrix.shape, lambda x: matrix.T @ (matrix @ x), dtype=np.float32)
-        strengths, directions = eigsh(gram, width, rng=0)
-        basis = directions.T[np.argsort(-strengths)]
-    vectors = matrix @ basis.T.astype(np.float32)
+        transposed = matrix if symmetric else matrix.T.tocsr()
+        with bar("SVD", unit=" directions") as progress:
+            basis = right_singular_vectors(matrix, transposed, width, progress.update)
+    vectors = sparse_product(matrix, basis)
     vectors[:, vectors.max(axis=0) < -vectors.min(axis=0)] *= -1
-    lengths = np.linalg.norm(vectors, axis=1)
-    vectors[lengths < ROUNDING * lengths.max()] = 0
+    vectors[np.linalg.norm(vectors, axis=1) < LEAST_SHARE * norm(matrix, axis=1)] = 0
     return vectors
 
 

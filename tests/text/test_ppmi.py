@@ -1,10 +1,13 @@
 """PPMI against a brute-force count and a dense SVD, on made-up text."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from gensim.test.utils import datapath
+from scipy.sparse.linalg import svds
 
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.text import corpus, ppmi
@@ -70,6 +73,21 @@ def test_words_outside_the_kept_dimensions_get_zeros(text, monkeypatch, dense_wo
     found = train(text, width=2)
     assert not found["alone"].any() and not found["yin"].any()
     assert found["w1"].any()
+
+
+@pytest.mark.parametrize("symmetric", [True, False])
+def test_cosines_of_a_real_text_equal_arpacks(symmetric):
+    tokens = Path(datapath("head500.noblanks.cor")).read_text(encoding="utf-8").split()
+    words = [word for word, _ in Counter(tokens).most_common(3000)]
+    matrix = ppmi.count_preceding([tokens], words, 3)
+    matrix = matrix + matrix.T if symmetric else matrix
+    ppmi.weigh(matrix)
+    u, s, _ = svds(matrix.astype(np.float64), 60, rng=0)
+    found, exact = (
+        vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        for vectors in (ppmi.reduce(matrix, 60, symmetric), u * s)
+    )
+    np.testing.assert_allclose(found @ found.T, exact @ exact.T, atol=0.01)
 
 
 def test_a_matrix_of_lower_rank_than_the_width(tmp_path):
