@@ -76,7 +76,7 @@ class _Shape:
         out = np.empty((len(self.rows), len(self.mean)), dtype)
         for block in blocks(len(out), out.shape[1], 1 << 16):
             out[block] = (take(self.matrix, self.rows[block]) - self.mean) / self.size
-        return np.linalg.qr(out.T, mode="r").T if 2 * len(out) < out.shape[1] else out
+        return np.transpose(np.linalg.qr(out.T, mode="r")) if 2 * len(out) < out.shape[1] else out
 
     @cached_property
     def coordinates(self) -> Array:

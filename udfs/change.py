@@ -72,8 +72,8 @@ def change(
         overlap[:] = np.nan
 
     order = np.lexsort((-distances[rows],) if same_frame else (-shift, overlap))[:top]
-    rows, overlap, toward, away = (column[order] for column in (rows, overlap, toward, away))
-    return Change(rows, distances[rows], overlap, toward, away, k, distances, untouched)
+    ranked = rows[order], distances[rows[order]], overlap[order], toward[order], away[order]
+    return Change(*ranked, k, distances, untouched)
 
 
 def _gains(before: Array, after: Array, rows: Indices, others: Indices) -> Floats:

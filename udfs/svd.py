@@ -6,6 +6,7 @@ shares each reading, and its orthogonalisation is a matrix product.
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
@@ -100,7 +101,7 @@ def right_singular_vectors(
                 parts = np.split(
                     mixes, np.cumsum([part.shape[1] for part in basis[:-1]], dtype=int)
                 )
-                return sum(map(np.matmul, basis, parts), start=np.float32(0))
+                return reduce(np.add, map(np.matmul, basis, parts))
             next_check = size + size // (6 if (squared > 100 * allowed**2).any() else 24)
         # Where the matrix has no further direction to give, the noise supplies one.
         image += _ROUNDING * scale * (rng.random(image.shape, np.float32) - 0.5)

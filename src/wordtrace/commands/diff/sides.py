@@ -2,8 +2,9 @@
 
 import json
 import os
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -22,7 +23,10 @@ CHECKPOINT_ENDINGS = (".pt", ".pth", ".ckpt", ".safetensors")
 
 class FileSide:
     def __init__(self, path: Path, name: str) -> None:
-        self.name, self._open = name, partial(path.open, "rb")
+        self.name, self._path = name, path
+
+    def _open(self) -> BinaryIO:
+        return self._path.open("rb")
 
     def whole_words(self) -> list[str]:
         return list_words(self._open, self.name, None)
