@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.spatial.distance import cosine
-from support.models import random_matrix, write_checkpoint
+from support.models import random_matrix, write_checkpoint, write_run
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 import wordtrace
@@ -64,6 +64,13 @@ def test_tokens_are_matched_by_their_text_and_not_their_ids(base, tmp_path):
     order = [*range(198, -1, -1), 199]
     other = write_checkpoint(tmp_path / "reversed", BASE[order], WORDS[::-1])
     assert "Nothing changed." in said(base, other)
+
+
+def test_a_runs_folder_means_the_model_at_its_top_or_else_its_last_step(base, tmp_path):
+    write_run(tmp_path / "run", {5: tuned(), 10: BASE}, WORDS, name="checkpoint-{}")
+    assert "to run/checkpoint-10: 200 tokens" in said(base, tmp_path / "run")
+    write_checkpoint(tmp_path / "run", tuned())
+    assert wordtrace.diff(base, tmp_path / "run", top=1)["word"].to_pylist() == ["w7"]
 
 
 def test_separate_trainings_are_rotated_and_unrelated_ones_get_no_distance(tmp_path):
@@ -147,6 +154,7 @@ def test_mistakes_get_one_message(base, tmp_path):
     for b, options, message in [
         (other, {}, "no word in common"),
         (tmp_path / "absent", {}, "absent"),
+        (tmp_path / "typo.vec", {}, "There is no file"),
         (base, {"tensor": "nothing"}, "--tensor"),
         (base, {"top": 0}, "at least 1"),
         (base, {"align": "yes"}, "auto, always or never"),

@@ -78,9 +78,11 @@ def compare(
     if top is not None and top < 1:
         raise WordtraceError(f"top is at least 1, or None for every word, not {top}.")
     sources = os.fspath(a), os.fspath(b)
-    names, fallback = short_names(*sources), os.fspath(tokenizer) if tokenizer else None
+    typed, fallback = short_names(*sources), os.fspath(tokenizer) if tokenizer else None
     with _without_a_study():
-        matched = match(*(open_side(sources[i], names[i], tensor, fallback) for i in (0, 1)))
+        first, second = (open_side(sources[i], typed[i], tensor, fallback) for i in (0, 1))
+        matched, names = match(first, second), (first.name, second.name)
+    del first, second  # A large vocabulary's tokenizers take room that the search needs.
     before, after = matched.before, matched.after
     if not (has_direction(before) & has_direction(after)).any():
         raise WordtraceError(f"{names[0]} and {names[1]} have a vector for no word in common.")

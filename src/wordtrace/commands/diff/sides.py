@@ -9,9 +9,9 @@ from typing import BinaryIO
 import numpy as np
 
 from wordtrace.base.progress import byte_counter
-from wordtrace.errors import WordtraceError
-from wordtrace.ingest.checkpoints.places import WEIGHTS
-from wordtrace.ingest.checkpoints.revisions import open_place
+from wordtrace.errors import NotFoundError, WordtraceError
+from wordtrace.ingest.checkpoints.places import ADAPTER_WEIGHTS, WEIGHTS, Place
+from wordtrace.ingest.checkpoints.revisions import list_revisions, open_place
 from wordtrace.ingest.checkpoints.rows import adapter_base, read_rows
 from wordtrace.ingest.checkpoints.speller import Speller
 from wordtrace.ingest.checkpoints.tokenizer import find_tokenizer
@@ -19,6 +19,7 @@ from wordtrace.ingest.files.vectors import list_words, read_vectors
 from wordtrace.udfs.arrays import Array
 
 CHECKPOINT_ENDINGS = (".pt", ".pth", ".ckpt", ".safetensors")
+VECTOR_ENDINGS = (".txt", ".vec", ".bin", ".tsv", ".gz", ".bz2", ".xz", ".zip")
 
 
 class FileSide:
@@ -41,12 +42,20 @@ class FileSide:
 
 class ModelSide:
     def __init__(self, source: str, name: str, tensor: str | None, tokenizer: str | None) -> None:
-        repo, at, revision = source.rpartition("@")
-        pinned = at and repo and not Path(source).exists()
-        root = Path.cwd()
-        self.place = open_place(repo, root, revision) if pinned else open_place(source, root)
+        path, root = _path(source), Path.cwd()
+        repo, _, revision = source.rpartition("@")
+        if not repo or path.exists():
+            repo, revision = source, ""
+        self.place = last = list_revisions(repo, root, final=True, revision=revision or None)[
+            0
+        ].place
+        if last.folder and last.folder.parent == path:  # The folder holds a run.
+            if any((path / file).is_file() for file in (*WEIGHTS, *ADAPTER_WEIGHTS)):
+                self.place = Place(path)
+            else:
+                name = f"{name.rstrip('/')}/{last.folder.name}"
         self.name, self._tensor, self._base = name, tensor, adapter_base(self.place, root)
-        found = find_tokenizer([self.place, *filter(None, [self._base])])
+        found = find_tokenizer([*dict.fromkeys(filter(None, (self.place, last, self._base)))])
         if tokenizer and not found:
             found = find_tokenizer([open_place(tokenizer, root)])
             if not found:
@@ -95,7 +104,9 @@ Side = FileSide | ModelSide
 
 
 def open_side(source: str, name: str, tensor: str | None, tokenizer: str | None) -> Side:
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's fails on an unknown user.)
+    path = _path(source)
+    if not path.exists() and path.suffix in (*CHECKPOINT_ENDINGS, *VECTOR_ENDINGS):
+        raise NotFoundError(f"There is no file {source}.")
     if path.is_file() and path.name in WEIGHTS:
         return ModelSide(str(path.parent), name, tensor, tokenizer)
     if path.is_file() and path.suffix not in CHECKPOINT_ENDINGS:
@@ -114,6 +125,11 @@ def short_names(a: str, b: str) -> tuple[str, str]:
         for path, typed in zip(paths, (a, b), strict=True)
     )
     return first, second
+
+
+def _path(source: str) -> Path:
+    # Unlike Path's, this expanduser leaves the name of an unknown user as it is.
+    return Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
 
 
 def _arranged(values: Array, positions: Array) -> Array:
