@@ -104,7 +104,7 @@ models:
       - name: role
         description: >-
           Why it is tracked: `focus` (a pair benchmark, `pairs` or `words`), `extra` (analogies or a
-          bias test), `vocabulary` or `sense`.
+          bias test), `norm`, `vocabulary` or `sense`.
       - name: is_own
         description: Whether it is under `pairs` or `words`.
       - name: tokens

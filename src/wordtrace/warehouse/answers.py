@@ -14,8 +14,7 @@ import pyarrow.compute as pc
 from wordtrace.base.words import normalize
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.store.layout import Layout
-from wordtrace.ingest.store.manifest import read_table
-from wordtrace.warehouse.vectors import CheckpointVectors, Key, Words, addresses
+from wordtrace.warehouse.vectors import CheckpointVectors, Key, Words, addresses, table_of
 
 if TYPE_CHECKING:
     from wordtrace.udfs.pairs import RankedRows
@@ -135,7 +134,7 @@ class Answers:
 
     @cached_property
     def _tracked(self) -> set[str]:
-        return set(read_table(self._snapshot, "word_tokens")["word"].to_pylist())
+        return set(table_of(self._snapshot, "word_tokens")["word"].to_pylist())
 
     def _key(self, model: str, step: int | None) -> Key:
         """A NULL step is the final one."""
@@ -168,7 +167,7 @@ class Answers:
     def _read_candidates(self, model: str) -> tuple[Words, dict[str, str]]:
         """A model's candidates, and the one that stands for each word."""
         if (self._snapshot / "candidates.parquet").exists():
-            table = read_table(self._snapshot, "candidates")
+            table = table_of(self._snapshot, "candidates")
         else:
             try:
                 with self._con.cursor() as cursor:

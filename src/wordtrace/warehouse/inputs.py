@@ -34,7 +34,7 @@ class Input:
         rest = [name for name in relation.columns if name not in self._by]
         order = ", ".join('"' + name.replace('"', '""') + '"' for name in self._by + rest)
         table = relation.order(order).to_arrow_table()
-        self._shares = {} if self._by else {(): _share(table)}
+        self._shares: dict[tuple[Any, ...], Share] = {} if self._by else {(): _share(table)}
         start = 0
         for key, rows in groupby(zip(*(table[name].to_pylist() for name in self._by), strict=True)):
             length = sum(1 for _ in rows)

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from wordtrace.ingest.store.layout import Layout
-from wordtrace.ingest.store.manifest import read_table
 from wordtrace.ingest.store.rows import StoredRows
 
 if TYPE_CHECKING:
@@ -63,6 +64,11 @@ class InMemory:
         return matrix[rows], rows >= 0
 
 
+def table_of(snapshot: Path, name: str) -> pa.Table:
+    """A table of a manifest, or the published mart of the same name."""
+    return pq.ParquetFile(snapshot / f"{name}.parquet").read()
+
+
 @lru_cache(maxsize=2)
 def addresses(layout: Layout, snapshot: Path) -> dict[Key, Address]:
     """The checkpoints that a manifest, or a published copy of its selection, shows."""
@@ -70,17 +76,15 @@ def addresses(layout: Layout, snapshot: Path) -> dict[Key, Address]:
     def by_model(table: str) -> Mapping[str, Words]:
         words = defaultdict(list)
         if (snapshot / f"{table}.parquet").exists():
-            columns = read_table(snapshot, table).to_pydict()
+            columns = table_of(snapshot, table).to_pydict()
             for model, word in zip(columns["model"], columns["word"], strict=True):
                 words[model].append(word)
         return defaultdict(tuple, {model: tuple(sorted(each)) for model, each in words.items()})
 
     shown, background = by_model("_words"), by_model("_background")
-    align = {
-        m["model"]: m.get("align", "never") for m in read_table(snapshot, "models").to_pylist()
-    }
+    align = {m["model"]: m.get("align", "never") for m in table_of(snapshot, "models").to_pylist()}
     files = defaultdict(list)
-    for row in read_table(snapshot, "_files").to_pylist():
+    for row in table_of(snapshot, "_files").to_pylist():
         files[row["model"], row["step"], row["rows_key"]].append(row["file"])
     return {
         (model, step): Address(

@@ -1,1 +1,0 @@
-"""Read by `project.numerics_version`."""
