@@ -15,6 +15,7 @@ import regex
 
 from wordtrace.base.progress import bar
 from wordtrace.errors import WordtraceError
+from wordtrace.ingest.checkpoints.speller import UNSPACED
 from wordtrace.ingest.text import corpus
 from wordtrace.ingest.text.contexts import Context, _plain, _Search
 
@@ -22,8 +23,7 @@ LONGEST_LINE = 10_000  # Characters. A longer line counts as several.
 
 # Seven words are at least seven tokens to a tokenizer. In a script without spaces a token often
 # holds several characters, so three of those count as a word.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_SEVEN_WORDS = regex.compile(rf"(?>(?:[^\s]*?{_UNSPACED}){{3}}\s*|\S+\s+){{7}}")
+_SEVEN_WORDS = regex.compile(rf"(?>(?:[^\s]*?{UNSPACED}){{3}}\s*|\S+\s+){{7}}")
 _LAST_SPACE = regex.compile(r"\s", regex.REVERSE)
 
 

@@ -7,9 +7,18 @@ from typing import Any
 
 from wordtrace.base.extras import require
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.text.backbone import _LOADING, _LOCAL, _adapted, _config, _quiet
+from wordtrace.ingest.checkpoints.places import ADAPTER_CONFIG
+from wordtrace.ingest.text.backbone import (
+    _LOADING,
+    _adapted,
+    _any_config,
+    _explained,
+    _no_base,
+    _quiet,
+    from_checkpoint,
+)
 
-LEAVE_OUT = "Use whole checkpoints of a language model, or take `surprisal:` out of study.yml."
+LEAVE_OUT = "Use a whole causal or masked model, or take `surprisal:` out of study.yml."
 _LANGUAGE_MODEL = re.compile(r"LM|ConditionalGeneration|PreTraining|Decoder$")
 _HEAD = re.compile(
     r"lm_head|embed_out|predictions\.|vocab_proj|output_proj|pred_layer|ff_out"
@@ -38,66 +47,60 @@ def lacks_head(config: Mapping[str, Any], tensors: Collection[str]) -> str | Non
     return None
 
 
-def load_language_model(folder: Path, base: Path | None = None) -> Any:
-    """The model in float32 and in evaluation mode, on a GPU if there is one.
-
-    Its `base_model` is what `load_backbone` gives, so one load serves hidden layers too.
-    """
+def load_language_model(folder: Path, base: Path | None = None, *, name: str | None = None) -> Any:
+    """As `load_backbone`, with the head. Its `base_model` serves for hidden layers too."""
     torch = require("torch", "torch")
     transformers = require("transformers", "torch")
-    with _LOADING, _quiet(transformers.logging):
-        try:
-            if (folder / "adapter_config.json").is_file():
-                model = _adapted_with_head(transformers, folder, base)
-            else:
-                model = _with_head(transformers, folder)
-        except WordtraceError:
-            raise
-        except Exception as error:  # the libraries share no base class for a bad file
-            cause = str(error).strip().partition("\n")[0] or type(error).__name__
-            raise WordtraceError(f"{folder} cannot be loaded with its head: {cause}") from error
+    name = name or folder.name
+    with _LOADING, _quiet(transformers.logging), _explained(name, folder, base):
+        if (folder / ADAPTER_CONFIG).is_file():
+            model = _adapted_with_head(transformers, folder, base, name)
+        else:
+            model = _with_head(transformers, folder, name)
+    model.name_or_path = model.base_model.name_or_path = name
     return model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
 
 
-def _with_head(transformers: Any, folder: Path, dtype: str = "float32") -> Any:
-    config = _config(transformers, folder)
+def _with_head(transformers: Any, folder: Path, name: str) -> Any:
+    config = _any_config(transformers, folder)
+    if config.is_encoder_decoder:
+        raise WordtraceError(f"{name} is an encoder-decoder model. {LEAVE_OUT}")
     classes = config.architectures or []
     masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not (
         getattr(config, "is_decoder", False) or getattr(config, "causal", False)
     )
     # Loaded as a causal model, a classifier with tied embeddings would lack no weight.
     if not masked and classes and not any(map(_LANGUAGE_MODEL.search, classes)):
-        raise WordtraceError(f"{folder} is a {classes[0]}, which predicts no words. {LEAVE_OUT}")
+        raise WordtraceError(f"{name} is a {classes[0]}, which predicts no words. {LEAVE_OUT}")
     auto_class = transformers.AutoModelForMaskedLM if masked else transformers.AutoModelForCausalLM
-    model, report = auto_class.from_pretrained(
-        folder, config=config, dtype=dtype, output_loading_info=True, **_LOCAL
-    )
-    if missing := sorted(report["missing_keys"]):
+    model, report = from_checkpoint(auto_class, folder, config, ignore_mismatched_sizes=True)
+    if random := sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]):
         raise WordtraceError(
-            f"{folder} lacks weights that surprisal needs: {missing[0]} ({len(missing)} in all). "
-            + LEAVE_OUT
+            f"{name} lacks weights that surprisal needs, or has them in another shape than "
+            f"config.json says: {random[0]} ({len(random)} in all). {LEAVE_OUT}"
         )
     return model
 
 
-def _adapted_with_head(transformers: Any, folder: Path, base: Path | None) -> Any:
-    model = _adapted(transformers, folder, base)
-    assert base is not None
-    # This checks the base's head. Weights in their stored type are mapped, and not copied.
-    plain = _with_head(transformers, base, "auto")
-    peft = require("peft", "torch")
+def _adapted_with_head(transformers: Any, folder: Path, base: Path | None, name: str) -> Any:
+    if base is None:
+        raise _no_base(name)
+    # `_adapted` checks only the backbone's weights, so the base is first loaded by itself.
+    plain = _with_head(transformers, base, f"The base of {name}")
+    kind, config = type(plain), plain.config
+    del plain
+    model, peft = _adapted(transformers, folder, base), require("peft", "torch")
     task = peft.PeftConfig.from_pretrained(str(folder)).task_type
-    if type(model) is not type(plain) or task not in (None, "CAUSAL_LM"):
+    if type(model) is not kind or task not in (None, "CAUSAL_LM"):
         raise WordtraceError(
-            f"The adapter {folder} was not trained with the language-modelling head of {base}. "
+            f"The adapter {name} was not trained with the language-modelling head of its base. "
             + LEAVE_OUT
         )
-    if model.config.vocab_size > plain.config.vocab_size and not plain.config.tie_word_embeddings:
-        head = model.get_output_embeddings()
-        name = next(name for name, module in model.named_modules() if module is head)
+    if model.config.vocab_size > config.vocab_size and not config.tie_word_embeddings:
+        head = next(n for n, part in model.named_modules() if part is model.get_output_embeddings())
         saved = peft.load_peft_weights(str(folder), device="cpu")
-        if not any(key.endswith((f"{name}.weight", f"{name}.base_layer.weight")) for key in saved):
+        if not any(key.endswith((f"{head}.weight", f"{head}.base_layer.weight")) for key in saved):
             raise WordtraceError(
-                f"The adapter {folder} adds tokens, but lacks their rows of {name}. {LEAVE_OUT}"
+                f"The adapter {name} adds tokens, but lacks their rows of {head}. {LEAVE_OUT}"
             )
     return model

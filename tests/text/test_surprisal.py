@@ -219,6 +219,14 @@ def test_an_adapter_is_loaded_once_for_surprisal_and_hidden_layers(kind, tmp_pat
     assert np.array_equal(*layers)
 
 
+def test_a_trainers_single_file_is_loaded_with_its_head(tmp_path):
+    model = tiny("gpt_neox")
+    model.config.save_pretrained(tmp_path)
+    weights = {f"_orig_mod.{key}": value for key, value in model.state_dict().items()}
+    torch.save({"model": weights}, tmp_path / "ckpt.pt")
+    assert ours(load_language_model(tmp_path / "ckpt.pt")) == pytest.approx(plain(model), abs=1e-4)
+
+
 def problem(folder):
     config = json.loads((folder / "config.json").read_text())
     return lacks_head(config, load_file(folder / "model.safetensors"))
