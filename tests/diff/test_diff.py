@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.spatial.distance import cosine
-from support.models import random_matrix, write_checkpoint, write_run
+from support.models import INPUT, random_matrix, write_checkpoint, write_run
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 import wordtrace
@@ -73,6 +73,14 @@ def test_a_runs_folder_means_the_model_at_its_top_or_else_its_last_step(base, tm
     assert wordtrace.diff(base, tmp_path / "run", top=1)["word"].to_pylist() == ["w7"]
 
 
+def test_a_checkpoint_that_is_one_file(base, tmp_path):
+    import torch
+
+    torch.save({"model": {INPUT: torch.from_numpy(tuned())}}, tmp_path / "ckpt.pt")
+    table = wordtrace.diff(base / "model.safetensors", tmp_path / "ckpt.pt", top=1)
+    assert table["word"].to_pylist() == ["w7"]
+
+
 def test_separate_trainings_are_rotated_and_unrelated_ones_get_no_distance(tmp_path):
     rotation = stats.ortho_group.rvs(16, random_state=0)
     a = write_vectors(tmp_path / "1900.txt", WORDS, BASE)
@@ -106,7 +114,7 @@ def test_added_tokens_that_never_learned_are_named(tmp_path, spare_rows):
     tokenizer.add_tokens(["<tool>", "<user>"])
     tokenizer.save(str(b / "tokenizer.json"))
     text = said(a, b)
-    assert "1 added or special token never learned: <tool> 1 other token never learned: w3" in text
+    assert "1 new token never learned: <tool> 1 other token never learned: w3" in text
     assert "2 tokens only in b: <tool> <user>" in text and "left out" not in text
 
 

@@ -42,18 +42,9 @@ class FileSide:
 
 class ModelSide:
     def __init__(self, source: str, name: str, tensor: str | None, tokenizer: str | None) -> None:
-        path, root = _path(source), Path.cwd()
-        repo, _, revision = source.rpartition("@")
-        if not repo or path.exists():
-            repo, revision = source, ""
-        self.place = last = list_revisions(repo, root, final=True, revision=revision or None)[
-            0
-        ].place
-        if last.folder and last.folder.parent == path:  # The folder holds a run.
-            if any((path / file).is_file() for file in (*WEIGHTS, *ADAPTER_WEIGHTS)):
-                self.place = Place(path)
-            else:
-                name = f"{name.rstrip('/')}/{last.folder.name}"
+        root, (self.place, last) = Path.cwd(), _places(source)
+        if self.place.folder and self.place.folder.parent == _path(source):
+            name = f"{name.rstrip('/')}/{self.place.folder.name}"
         self.name, self._tensor, self._base = name, tensor, adapter_base(self.place, root)
         found = find_tokenizer([*dict.fromkeys(filter(None, (self.place, last, self._base)))])
         if tokenizer and not found:
@@ -125,6 +116,19 @@ def short_names(a: str, b: str) -> tuple[str, str]:
         for path, typed in zip(paths, (a, b), strict=True)
     )
     return first, second
+
+
+def _places(source: str) -> tuple[Place, Place]:
+    """The final model, and the last step of its run, which may be where the tokenizer is."""
+    path = _path(source)
+    if path.is_file():
+        return Place(path.parent, file=path.name), Place(path.parent)
+    repo, _, revision = source.rpartition("@")
+    if not repo or path.exists():
+        repo, revision = source, ""
+    last = list_revisions(repo, Path.cwd(), final=True, revision=revision or None)[0].place
+    at_top = any((path / file).is_file() for file in (*WEIGHTS, *ADAPTER_WEIGHTS))
+    return Place(path) if at_top and last.folder != path else last, last
 
 
 def _path(source: str) -> Path:

@@ -37,15 +37,17 @@ def findings(diff: Diff) -> Iterator[str]:
         yield f"The typical {matched.unit}{which} moved {np.median(diff.moved):.3g}."
 
     words = np.array(matched.words, object)
-    untouched = words[diff.never_learned].tolist()
-    if added := [word for word in untouched if word in matched.added]:
-        yield _listed(added, f"added or special {matched.unit}", "never learned")
-    if others := [word for word in untouched if word not in matched.added]:
-        yield _listed(others, f"{'other ' * bool(added)}{matched.unit}", "never learned")
+    untouched, new = words[diff.never_learned].tolist(), set(matched.only[1])
+    for kind, among in (("new", new), ("added or special", matched.added)):
+        if named := [word for word in untouched if word in among]:
+            yield _listed(named, f"{kind} {matched.unit}", "never learned")
+            untouched = [word for word in untouched if word not in among]
+    if untouched:
+        other = "other " * (len(untouched) < diff.never_learned.sum().item())
+        yield _listed(untouched, other + matched.unit, "never learned")
     for name, only in zip(diff.names, matched.only, strict=True):
         if only:
             yield _listed(only, matched.unit, f"only in {name}")
-    new = set(matched.only[1])
     if blank := [word for word in words[~(before & after)] if word not in new]:
         yield _listed(blank, matched.unit, "left out, for a zero, missing or non-finite vector")
     if any(word.startswith(JOINED) for word in words[diff.change.rows]):
@@ -79,8 +81,9 @@ def _count(n: int, noun: str) -> str:
 
 
 def _listed(words: Sequence[str], noun: str, what: str) -> str:
-    examples = " ".join(map(printable, words[:N_EXAMPLES]))
-    return f"{_count(len(words), noun)} {what}: {examples}{' …' * (len(words) > N_EXAMPLES)}"
+    shown = [word for word in words if not word.isspace()][:N_EXAMPLES] or words[:1]
+    examples = " ".join(map(printable, shown)) + " …" * (len(shown) < len(words))
+    return f"{_count(len(words), noun)} {what}: {examples}"
 
 
 def as_json(diff: Diff) -> str:
