@@ -1,8 +1,10 @@
-"""Contextual vectors and PPMI beside the plain scripts for the same jobs, with equal results.
+"""Contextual vectors beside minicons, and PPMI beside a plain script, with equal results.
 
-Contextual vectors use Pythia-70M, loaded once for both sides. The PPMI text is made up.
+Contextual vectors use Pythia-70M, loaded before the clock starts, and the Lee corpus of news
+stories that comes with gensim, with a sentence on each line. The PPMI text is made up.
 """
 
+import re
 import tempfile
 import time
 from collections import Counter
@@ -11,52 +13,72 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from gensim.models import KeyedVectors
+from gensim.test.utils import datapath
 from huggingface_hub import snapshot_download
+from minicons.cwe import CWE
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import svds
-from tokenizers import Tokenizer
 
 from wordtrace.ingest.text.backbone import load_backbone
 from wordtrace.ingest.text.contexts import Context, word_contexts
 from wordtrace.ingest.text.contextual import read_layers
 from wordtrace.ingest.text.ppmi import train_ppmi
 
-WORDS = (Path(__file__).resolve().parents[1] / "demo" / "words.txt").read_text().split()[:150]
+WORDS = (Path(__file__).resolve().parents[1] / "demo" / "words.txt").read_text().split()
+BATCH = 32
 TOKENS, VOCABULARY, WINDOW, WIDTH = 3_000_000, 20_000, 3, 100
 
 
 def run() -> Iterator[tuple[str, str, float, float]]:
     """Yield the job, the peer, our seconds and the peer's seconds."""
-    yield contextual()
     with tempfile.TemporaryDirectory() as scratch:
+        yield from contextual(Path(scratch))
         yield ppmi(Path(scratch))
 
 
-def contextual() -> tuple[str, str, float, float]:
-    files = ["config.json", "tokenizer.json", "model.safetensors"]
+def contextual(scratch: Path) -> Iterator[tuple[str, str, float, float]]:
+    files = ["config.json", "tokenizer*.json", "model.safetensors"]
     folder = Path(snapshot_download("EleutherAI/pythia-70m", allow_patterns=files))
-    model, tokenizer = load_backbone(folder), (folder / "tokenizer.json").read_text("utf-8")
-    contexts, layers = word_contexts(WORDS), range(model.config.num_hidden_layers + 1)
-    ours, seconds = seconds_for(read_layers, model, tokenizer, contexts, layers)
-    peer, peer_seconds = seconds_for(one_at_a_time, model, Tokenizer.from_str(tokenizer), contexts)
-    for layer in layers:
-        np.testing.assert_allclose(ours[layer], peer[layer], atol=1e-3 * np.abs(peer[layer]).max())
-    job = f"every layer of Pythia-70M, {sum(map(len, contexts.values())):,} sentences"
-    return job, "transformers, one sentence at a time", seconds, peer_seconds
+    model, peer = load_backbone(folder), CWE(str(folder))
+    peer.model.float()
+    tokenizer = (folder / "tokenizer.json").read_text("utf-8")
+    contexts = news_contexts(scratch / "lee.txt")
+    read_layers(model, tokenizer, dict(list(contexts.items())[:1]), [1])
+    depth, count = model.config.num_hidden_layers, sum(map(len, contexts.values()))
+    for what, layers in (("every layer", list(range(depth + 1))), ("layer 3", [3])):
+        ours, seconds = seconds_for(read_layers, model, tokenizer, contexts, layers)
+        theirs, peer_seconds = seconds_for(in_batches, peer, contexts, layers)
+        for layer, expected in zip(layers, theirs, strict=True):
+            np.testing.assert_allclose(ours[layer], expected, atol=1e-3 * np.abs(expected).max())
+        job = f"{what} of Pythia-70M, {count:,} contexts from a text"
+        yield job, f"minicons, batches of {BATCH}", seconds, peer_seconds
 
 
-@torch.inference_mode()
-def one_at_a_time(model: Any, tokenizer: Tokenizer, contexts: dict[str, list[Context]]) -> Any:
-    def states(text: str, start: int, end: int) -> np.ndarray:
-        encoding = tokenizer.encode(text)
-        ids = torch.tensor([encoding.ids], device=model.device)
-        hidden = torch.cat(model(ids, output_hidden_states=True, use_cache=False).hidden_states)
-        first, last = encoding.char_to_token(start), encoding.char_to_token(end - 1)
-        return hidden[:, first : last + 1].mean(1).cpu().numpy()
+def news_contexts(text: Path) -> dict[str, list[Context]]:
+    """Those that minicons can take: it looks for the word's tokens, with a space before them."""
+    stories = re.sub(" +", " ", Path(datapath("lee_background.cor")).read_text("utf-8"))
+    text.write_text(re.sub(r'(?<=[.?!]) (?=[A-Z"])', "\n", stories), "utf-8")
+    return {
+        word: plain
+        for word, found in word_contexts(WORDS, text=[text]).items()
+        if (plain := [c for c in found if c.text.count(word) == 1 and spaced(c, word)])
+    }
 
-    return np.stack([np.mean([states(*c) for c in found], 0) for found in contexts.values()], 1)
+
+def spaced(context: Context, word: str) -> bool:
+    return context.text[context.start - 1 : context.end] == f" {word}"
+
+
+def in_batches(peer: CWE, contexts: dict[str, list[Context]], layers: list[int]) -> np.ndarray:
+    """Layers × words × dimensions."""
+    every = [(c.text, (c.start, c.end)) for found in contexts.values() for c in found]
+    batches = [
+        np.stack(peer.extract_representation(every[at : at + BATCH], layer=layers))
+        for at in range(0, len(every), BATCH)
+    ]
+    ends = np.cumsum([len(found) for found in contexts.values()])[:-1]
+    return np.stack([part.mean(1) for part in np.split(np.concatenate(batches, 1), ends, 1)], 1)
 
 
 def ppmi(scratch: Path) -> tuple[str, str, float, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -158,12 +159,18 @@ def _longest_input(model: Any) -> int | None:
     return positions - padding - 1 if positions and padding is not None else positions
 
 
-def _passages(
-    tokenizer_json: str, contexts: Mapping[str, Sequence[Context]], reader: _Reader
-) -> Iterator[_Passage]:
+@lru_cache(maxsize=1)  # The checkpoints of a run mostly have one tokenizer.
+def _tokenizer(tokenizer_json: str) -> Tokenizer:
     tokenizer = Tokenizer.from_str(tokenizer_json)
     tokenizer.no_padding()
     tokenizer.no_truncation()
+    return tokenizer
+
+
+def _passages(
+    tokenizer_json: str, contexts: Mapping[str, Sequence[Context]], reader: _Reader
+) -> Iterator[_Passage]:
+    tokenizer = _tokenizer(tokenizer_json)
     framed = {
         text[a:b] for found in contexts.values() for text, a, b in found if _framed(text, a, b)
     }
