@@ -15,6 +15,7 @@ from wordtrace.ingest.checkpoints.tying import choose_matrix
 from wordtrace.ingest.checkpoints.weights import Layer, WeightSet, model_weights, open_weights
 
 TIED = "Input and output embeddings are tied."
+HEADLESS_TASKS = ("SEQ_CLS", "TOKEN_CLS", "QUESTION_ANS", "FEATURE_EXTRACTION")
 
 
 class TokenRows(NamedTuple):
@@ -90,6 +91,11 @@ def _adapted(
     tensor: str | None,
 ) -> TokenRows:
     """Rows as the adapted model uses them: a LoRA on one of two tied layers leaves the other."""
+    if layer == "output" and not tensor and config.get("task_type") in HEADLESS_TASKS:
+        raise WordtraceError(
+            f"{adapter.place} has no output embeddings: it is a {config['task_type']} adapter, "
+            "without a head for tokens. Set `layer: input` in study.yml."
+        )
     change = saved_change(adapter, config, layer, tensor)
     if change.whole:
         source, name, tied = adapter, change.whole, False

@@ -50,6 +50,11 @@ class TorchFile:
             raise self._unreadable(error) from None
         entries = states.flatten(self.content)
         tensors = {name: value for name, value in entries.items() if _is_tensor(value)}
+        if not tensors and any(map(_is_module, entries.values())):
+            raise WordtraceError(
+                f"{file.name} holds a pickled model, not its weights. Load it, and save "
+                "model.state_dict() instead."
+            )
         self._views = {
             name: self._view(name, tensors[key]) for name, key in states.weights(tensors).items()
         }
@@ -101,6 +106,10 @@ class TorchFile:
                 f"{file.name} is a plain pickle, as PyTorch wrote before version 1.6. {RESAVE}"
             )
         return file.damaged(f"it is cut short or not a PyTorch file ({str(error)[:100]})")
+
+
+def _is_module(value: object) -> bool:
+    return isinstance(value, Call) and isinstance(value.state, dict) and "_modules" in value.state
 
 
 def _is_tensor(value: object) -> bool:

@@ -13,8 +13,10 @@ TRANSFORMERS_FILE = re.compile(
     r".*\.safetensors|(pytorch|adapter)_model.*\.bin|.*\.index\.json|adapter_config\.json"
 )
 STATE_FILE = re.compile(r"[^.].*\.(pt|pth|ckpt|safetensors)|pytorch_model_fsdp\.bin")
+# Lightning puts metrics in a name, as in avg_loss=0.3, and those do not count.
 NOT_WEIGHTS = re.compile(
-    r"(^|[-_.])(optim|optimizers?|scheduler|scaler|rng|dataloader|ema|swa|avg|averaged?|of)[-_.\d]",
+    r"(^|[-_.])(optim|optimizers?|scheduler|scaler|rng|dataloader|ema|swa|avg|averaged?)"
+    r"(?!\w*=)[-_.\d]|\d-of-\d",
     re.IGNORECASE,
 )
 RANKED = ("mp_rank_", "consolidated.")
@@ -50,7 +52,7 @@ UNSUPPORTED = (
         f"{_TO_TRANSFORMERS} transformers' convert_llama_weights_to_hf.py.",
     ),
     (
-        r"(?!mp_rank_00_model_states).*rank[-_]?\d+.*\.pth?",
+        r"(?!mp_rank_00_model_states).*rank[-_]?0*[01](?!\d).*\.pth?",
         "a checkpoint with a file for each rank",
         "Save the full state dict, or use torch.distributed.checkpoint.",
     ),

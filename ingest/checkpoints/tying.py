@@ -15,7 +15,7 @@ PREDICTS_TOKENS = re.compile(
     r"|GenerationDecoder|(Speech|Text)ToText"
 )
 TASK_HEAD = re.compile(
-    r"(^|\.)(classifier|classification_head|score|qa_outputs)\.|^(head|output)\.weight"
+    r"(^|\.)(classifier|classification_head|score|qa_outputs)\.|^(head|output|cls)\.weight"
 )
 # What may have the shape of the embeddings by chance.
 NO_EMBEDDINGS = re.compile(r"(layers?|h|blocks?)\.\d+\.|norm|(^|[._])(ln|pos|wpe)", re.IGNORECASE)

@@ -65,8 +65,10 @@ def _word_pieces(text: str, settings: dict[str, Any]) -> tuple[Tokenizer, str]:
     vocab = {line.rstrip(): index for index, line in enumerate(lines)}
     unknown = content(settings.get("unk_token") or "[UNK]")
     family = family_of(settings) if _names_a_class(settings) else "bert"
-    if family not in ("bert", "mpnet") or unknown not in vocab:
+    if family not in ("bert", "mpnet"):
         raise _not_for("vocab.txt", "BERT's WordPiece", settings)
+    if unknown not in vocab:
+        raise ValueError(f"its vocab.txt has no line with the unknown token {unknown}")
     return Tokenizer(models.WordPiece(vocab, unk_token=unknown)), family
 
 

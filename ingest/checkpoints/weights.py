@@ -65,10 +65,11 @@ MODULES: dict[Layer, tuple[str, ...]] = {
         "^output",
         "^decoder",
         "^head",
+        "^cls",
     ),
 }
 #: Names that a classifier's head may have too.
-VAGUE = ("output", "decoder", "head", "output_projection", "proj_out")
+VAGUE = ("output", "decoder", "head", "cls", "output_projection", "proj_out")
 TRAINERS_MODULE = re.compile(r"^((model|net|network|lm)\.)+")
 
 

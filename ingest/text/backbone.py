@@ -17,6 +17,7 @@ from wordtrace.ingest.checkpoints.weights import WeightSet, model_weights
 
 _LOADING = threading.Lock()  # transformers changes global state while it loads
 _LOCAL = {"local_files_only": True, "trust_remote_code": False}
+_MORE_STATES = ("albert", "canine", "funnel")  # They may have more than their config counts.
 _PEFT_PREFIX = "base_model.model."
 
 
@@ -39,7 +40,7 @@ def check_hidden_layers(place: Place, layers: Sequence[int], base: Place | None 
     if config.is_encoder_decoder and model is base:
         raise _no_decoders(model)
     depth = getattr(config, "num_hidden_layers", None)
-    if isinstance(depth, int) and kind != "albert":  # ALBERT's groups may repeat their layers.
+    if isinstance(depth, int) and kind not in _MORE_STATES:
         for layer in layers:
             if not 0 <= layer <= depth:
                 raise no_such_layer(model, layer, depth)

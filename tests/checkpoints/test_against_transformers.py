@@ -182,6 +182,18 @@ def test_an_adapter_brings_its_added_tokens(tmp_path, safetensors):
     np.testing.assert_array_equal(adapted_rows(tmp_path, "input", ids).values, expected)
 
 
+def test_a_classifiers_adapter_has_no_output_embeddings(tmp_path):
+    tiny("llama").save_pretrained(tmp_path / "base")
+    base = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path / "base")
+    model = peft.get_peft_model(base, peft.LoraConfig(task_type="SEQ_CLS"))
+    model.save_pretrained(tmp_path / "adapter")
+    assert_same_bits(adapted_rows(tmp_path, "input"), model.get_input_embeddings())
+    with pytest.raises(WordtraceError, match="no output embeddings"):
+        adapted_rows(tmp_path, "output")
+    with pytest.raises(WordtraceError, match="no output embeddings"):
+        live_rows(model, "output", IDS)
+
+
 def test_an_adapter_that_changes_no_embeddings_says_so(hub, tmp_path):
     adapt(tmp_path, peft.LoraConfig(target_modules=["q_proj"]))
     hub.repos["org/adapter"] = {"main": tmp_path / "adapter"}

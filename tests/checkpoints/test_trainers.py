@@ -65,7 +65,7 @@ STATES = {
     "lit_model.pth": lambda m: {"model": m.state_dict(), "iter_num": 28, "step_count": 7},
     "mp_rank_00_model_states.pt": lambda m: {"module": m.state_dict(), "global_steps": 7},
     "beside.pt": lambda m: {"ema": OTHER.state_dict(), "net": m.state_dict(), "step": 7},
-    "inside.ckpt": lambda m: {
+    "step=7-avg_loss=0.3.ckpt": lambda m: {
         "state_dict": prefixed("model_ema.", OTHER) | prefixed("model.", m),
         "global_step": 7,
     },
@@ -103,6 +103,12 @@ def test_two_models_in_a_file_or_folder_are_not_guessed_between(tmp_path):
         read_rows(Place(tmp_path), IDS, layer="input")
     with pytest.raises(WordtraceError, match="no input"):
         read_rows(Place(tmp_path, file="two.pt"), IDS, layer="input")
+
+
+def test_a_pickled_model_is_refused_with_the_remedy(tmp_path):
+    torch.save({"model": torch.nn.Sequential(torch.nn.Embedding(3, 2))}, tmp_path / "model.pt")
+    with pytest.raises(WordtraceError, match=r"pickled model.*state_dict"):
+        read_rows(Place(tmp_path), IDS, layer="input")
 
 
 class Lit(lightning.LightningModule):
