@@ -32,7 +32,7 @@ LINEAR = ("lora_A.weight", "lora_B.weight")
 CHANGES_BASE = ("pissa", "olora", "corda", "loftq", "lora_ga")
 
 
-class Change:
+class Adaptation:
     """An adapter's tensors for one module. False if there are none.
 
     `parts` gives the key of each tensor by peft's name for it, and `load` the tensor for a key.
@@ -132,9 +132,9 @@ class Change:
         )
 
 
-def saved_change(
+def saved_adaptation(
     adapter: WeightSet, config: dict[str, Any], layer: Layer, tensor: str | None = None
-) -> Change:
+) -> Adaptation:
     """What an adapter's weight file holds for a layer, or for the module of a named tensor."""
     modules: dict[str, dict[str, str]] = {}
     for key in adapter.files:
@@ -150,7 +150,7 @@ def saved_change(
     else:  # A base model may be saved without the prefix that its modules have once loaded.
         wanted = f".{tensor.removesuffix('.weight')}"
         module = next((name for name in modules if f".{name}".endswith(wanted)), "")
-    return Change(
+    return Adaptation(
         modules.get(module, {}) if module else {},
         lambda key: adapter.tensor(key).rows(),
         config,

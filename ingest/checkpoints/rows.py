@@ -7,7 +7,7 @@ import numpy as np
 
 from wordtrace.errors import NotFoundError, WordtraceError
 from wordtrace.ingest.checkpoints import hub
-from wordtrace.ingest.checkpoints.lora import saved_change
+from wordtrace.ingest.checkpoints.lora import saved_adaptation
 from wordtrace.ingest.checkpoints.places import ADAPTER_CONFIG, ADAPTER_WEIGHTS, WEIGHTS, Place
 from wordtrace.ingest.checkpoints.revisions import open_place
 from wordtrace.ingest.checkpoints.tensors import MAX_WIDTH
@@ -96,7 +96,7 @@ def _adapted(
             f"{adapter.place} has no output embeddings: it is a {config['task_type']} adapter, "
             "without a head for tokens. Set `layer: input` in study.yml."
         )
-    change = saved_change(adapter, config, layer, tensor)
+    change = saved_adaptation(adapter, config, layer, tensor)
     if change.whole:
         source, name, tied = adapter, change.whole, False
     elif weights:
@@ -113,7 +113,7 @@ def _adapted(
     adapted = change.add_lora(ids, change.set_tokens(ids, values), height)
     changed = bool(change)
     if tied and layer == "output" and not change:  # Trainable tokens follow the tie.
-        inputs = saved_change(adapter, config, "input")
+        inputs = saved_adaptation(adapter, config, "input")
         adapted, changed = inputs.set_tokens(ids, values), inputs.has_tokens
 
     kind = "LoRA" if config.get("peft_type", "LORA") == "LORA" else "PEFT"

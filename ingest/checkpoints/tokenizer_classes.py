@@ -164,15 +164,23 @@ def _split_sentence_pieces(tokenizer: Tokenizer, family: str, prefix: bool, lega
 
 def _apply_overrides(tokenizer: Tokenizer, settings: dict[str, Any]) -> None:
     """For a class outside the families, whose tokenizer.json is otherwise taken as it is."""
-    split, prefix = tokenizer.pre_tokenizer, settings.get("add_prefix_space")
-    if isinstance(split, pre_tokenizers.ByteLevel) and prefix is not None:
-        split.add_prefix_space = prefix
-    lower = settings.get("do_lower_case")
-    if isinstance(tokenizer.normalizer, normalizers.BertNormalizer) and lower is not None:
-        tokenizer.normalizer.lowercase = lower
-    lowers = bool(tokenizer.normalizer and tokenizer.normalizer.normalize_str("A").islower())
-    if lower is not None and lower != lowers:
-        raise ValueError("do_lower_case in tokenizer_config.json contradicts tokenizer.json")
+    if (prefix := settings.get("add_prefix_space")) is not None:
+        split = tokenizer.pre_tokenizer
+        for part in list(split) if isinstance(split, pre_tokenizers.Sequence) else [split]:
+            if isinstance(part, pre_tokenizers.ByteLevel):
+                part.add_prefix_space = prefix
+            elif isinstance(part, pre_tokenizers.Metaspace) and not prefix:
+                part.prepend_scheme = "never"
+    normalize = tokenizer.normalizer.normalize_str if tokenizer.normalizer else str
+    found = {
+        "do_lower_case": normalize("A").islower(),
+        "strip_accents": normalize("é").isascii(),
+        "keep_accents": not normalize("é").isascii(),
+        "tokenize_chinese_chars": " " in normalize("山山"),
+    }
+    for name, value in found.items():
+        if settings.get(name) is (not value):
+            raise ValueError(f"{name} in tokenizer_config.json contradicts tokenizer.json")
 
 
 def _surround(tokenizer: Tokenizer, first: str | None, last: str | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.checkpoints.lora import Change
+from wordtrace.ingest.checkpoints.lora import Adaptation
 from wordtrace.ingest.checkpoints.weights import Layer, find_module
 
 
@@ -84,7 +84,7 @@ def _active(module: Any) -> list[str]:
     return [n for n in module.active_adapters if n not in getattr(module, "merged_adapters", ())]
 
 
-def _changes(module: Any, layer: str) -> Iterator[Change]:
+def _changes(module: Any, layer: str) -> Iterator[Adaptation]:
     """Each active adapter's tensors, under the names that they have when peft saves them."""
     if hasattr(module, "token_adapter"):
         module = module.token_adapter
@@ -105,7 +105,7 @@ def _changes(module: Any, layer: str) -> Iterator[Change]:
             config["lora_alpha"] = module.scaling[adapter] * module.r[adapter]
             variant = type(getattr(module, "lora_variant", {}).get(adapter)).__name__
             config["alora_invocation_tokens"] = variant.startswith("ALora")
-        yield Change(
+        yield Adaptation(
             parts,
             lambda key: _array(_whole(tensors[key])),
             config,

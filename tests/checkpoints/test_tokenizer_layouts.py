@@ -154,6 +154,19 @@ def test_a_plain_class_takes_the_file_as_it_is(real_hub, tmp_path):
     assert_as_auto_tokenizer(tmp_path)
 
 
+def test_other_classes_take_an_override_or_refuse_it(real_hub, tmp_path):
+    for repo, kind, flipped in ((T5, "xglm", False), (GPT2, "cohere", True)):
+        copy(repo, tmp_path / "source", model_type=kind)
+        transformers.AutoTokenizer.from_pretrained(tmp_path / "source").save_pretrained(tmp_path)
+        path = tmp_path / "tokenizer_config.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"add_prefix_space": flipped}))
+        assert_as_auto_tokenizer(tmp_path, ["king", "the King's men"])
+        shutil.rmtree(tmp_path / "source")
+    copy(CASED, tmp_path, tokenizer_class="FunnelTokenizer", do_lower_case=True)
+    with pytest.raises(WordtraceError, match=r"do_lower_case.*contradicts"):
+        find_tokenizer([Place(tmp_path)])
+
+
 def test_model_types_imply_the_classes_that_transformers_gives_them():
     for key, family in FAMILIES.items():
         for kind in family.model_types.split():
