@@ -88,12 +88,12 @@ class Plugin(BasePlugin):
         define(conn, "wordtrace_start", publisher.start, side_effects=True)
         define(conn, "wordtrace_publish", publisher.finish, side_effects=True)
 
-        statements = ["begin", "create schema if not exists store"]
+        statements = ["begin", "drop schema if exists store cascade", "create schema store"]
         for name in SCHEMAS:
             conn.register(f"manifest_{name}", read_source(self.manifest, name))
-            statements.append(f"create or replace table store.{name} as from manifest_{name}")
+            statements.append(f"create table store.{name} as from manifest_{name}")
             statements.append(f"drop view manifest_{name}")
         files = f"[{', '.join(map(quote, layout.row_patterns(self.manifest)))}]"
         embeddings = layout.embeddings_query(files, "store._files", "store._words")
-        statements += [f"create or replace view store.embeddings as {embeddings}", "commit"]
+        statements += [f"create view store.embeddings as {embeddings}", "commit"]
         conn.execute(";".join(statements)).fetchall()
