@@ -1,8 +1,10 @@
 """Describes an ingested study as the rows of the manifest's tables."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from wordtrace.ingest.describe_tracked import add_tracked
+from wordtrace.ingest.plan import Plan
 from wordtrace.ingest.store.manifest import SCHEMAS, Manifest
 from wordtrace.ingest.store.tables import (
     CheckpointRow,
@@ -12,64 +14,87 @@ from wordtrace.ingest.store.tables import (
     WordTokensRow,
 )
 from wordtrace.ingest.tracked import Role, Tracked
-from wordtrace.ingest.verdicts import Run
+from wordtrace.ingest.verdicts import Curve, Verdict
 from wordtrace.study.loading import Study
 from wordtrace.study.models import Model
 
 
-def manifest_tables(study: Study, tracked: Tracked, runs: list[Run]) -> Manifest:
+def curves_of(plan: Plan) -> dict[str, Curve]:
+    return {model: Curve(plan, layer) for model, layer in plan.source.layers.items()}
+
+
+def manifest_tables(
+    study: Study, tracked: Tracked, curves: Mapping[str, Curve], left_out: list[str]
+) -> Manifest:
+    """`left_out` says why each entry that failed did."""
     tables: Manifest = {name: [] for name in SCHEMAS}
     add_tracked(tables, study, tracked)
-    for run in runs:
-        for index, (model, layer) in enumerate(run.plan.source.layers.items()):
-            _add_model(tables, tracked, run, index, model, layer)
+    (settings,) = tables["settings"]
+    tables["settings"] = [settings._replace(baselines=[b for b in settings.baselines if b in curves])]
+    for model, curve in curves.items():
+        _add_model(tables, model, curve)
+    tables["models"][0].notes.extend(f"Left out of the study: {why}" for why in left_out)
     return tables
 
 
-def _add_model(
-    tables: Manifest, tracked: Tracked, run: Run, index: int, model: str, layer: str
-) -> None:
-    plan, source, verdicts = run.plan, run.plan.source, run.verdicts(index)
+def _add_model(tables: Manifest, model: str, curve: Curve) -> None:
+    source = curve.plan.source
     entry = source.entry if isinstance(source.entry, Model) else None
-    ok = {step: verdict for step, verdict in verdicts.items() if verdict.status == "ok"}
-    for step, verdict in verdicts.items():
-        record = plan.steps[step].record if step in plan.steps else None
-        # A base model's own training is no part of this run.
-        seen = (record.tokens_seen if record.step == step else None) if record else None
-        if entry and entry.tokens_per_step:
+    ok = {step: verdict for step, verdict in curve.verdicts.items() if verdict.status == "ok"}
+    for step, verdict in curve.verdicts.items():
+        record = verdict.record
+        key, commit, seen = (record.key, record.commit, record.tokens_seen) if record else [None] * 3
+        if entry and entry.tokens_per_step and not verdict.label:
             seen = entry.tokens_per_step * step
-        commit = record.commit if record else None
-        row = CheckpointRow(model, step, verdict.status, verdict.reason, commit, seen, verdict.key)
-        tables["checkpoints"].append(row)
-    tables["_files"] += (
-        FileRow(model, step, str(verdict.key), file)
-        for step, verdict in ok.items()
-        for file in verdict.summary.files
-    )
+        reason = verdict.reason and source.shareable(verdict.reason)
+        tables["checkpoints"].append(
+            CheckpointRow(model, step, verdict.status, reason, commit, seen, key, verdict.label)
+        )
+        if step in ok:
+            tables["_files"] += (FileRow(model, step, str(key), f) for f in verdict.summary.files)
+    _add_words(tables, model, curve.plan, list(ok.values()))
 
-    absences = Counter(word for verdict in ok.values() for word in verdict.summary.absent)
-    held = {word for word in plan.wanted if absences[word] < len(ok)}
-    last, tokenized = ok[max(ok)].summary, source.tokens(tracked)
-    # Rows that the source would have, had it not gone before the word was tracked.
-    unasked = {w for v in ok.values() if not v.summary.fetched for w in v.summary.absent}
+    notes = [*source.notes, *curve.notes, *(n for v in ok.values() for n in v.summary.notes)]
+    group = entry.group if entry else None
+    if entry and group and isinstance(entry.layer, list):
+        group = f"{group}-L{curve.layer}"
+    row = ModelRow(
+        model=model,
+        position=len(tables["models"]) + 1,
+        is_static=not entry,
+        source=source.shareable(source.label),
+        entry=source.entry.name,
+        layer=curve.layer if entry else None,
+        model_group=group,
+        width=ok[max(ok)].summary.width,
+        notes=list(dict.fromkeys(map(source.shareable, notes))),
+        step_unit=source.unit(curve.plan.runs[curve.layer].records),
+        align=source.align,
+    )
+    tables["models"].append(row)
+
+
+def _add_words(tables: Manifest, model: str, plan: Plan, ok: list[Verdict]) -> None:
+    summaries, words = [verdict.summary for verdict in ok], plan.request.tracked
+    absences = Counter(word for summary in summaries for word in summary.absent)
+    zeros = Counter(word for summary in summaries for word in summary.zero)
+    held = {word for word in words if absences[word] < len(ok)}
+    # Rows that the source may have had, had it not gone before the word was tracked.
+    unasked = set().union(*(set(s.absent).difference(s.unknown) for s in summaries))
+    tokenized, written = plan.source.tokens(plan.tracked), summaries[-1].tokens
     spelled = {
-        word: tokenized.get(word) or [last.tokens.get(word, word)]
-        for word in plan.wanted
+        word: tokenized.get(word) or [written.get(word, word)]
+        for word in words
         if word in held or word in unasked
     }
     tables["word_tokens"] += (
-        WordTokensRow(model, word, spelled.get(word, []), absences[word] if word in spelled else 0)
-        for word, role in tracked.roles.items()
+        WordTokensRow(model, word, spelled[word], absences[word], zeros[word])
+        if word in spelled
+        else WordTokensRow(model, word, [], 0)
+        for word, role in plan.tracked.roles.items()
         if word in spelled or role in (Role.FOCUS, Role.EXTRA)
     )
-    tables["_words"] += (ModelWordRow(model, word) for word in plan.wanted if word in held)
-
-    notes = [*source.notes, *plan.notes, *(n for v in ok.values() for n in v.summary.notes)]
-    group = entry.group if entry else None
-    if entry and group and isinstance(entry.layer, list):
-        group = f"{group}-L{layer}"
-    position = len(tables["models"]) + 1
-    described = (source.label, source.entry.name, layer if entry else None, group, last.width)
-    tables["models"].append(
-        ModelRow(model, position, not entry, *described, list(dict.fromkeys(notes)))
-    )
+    tables["_words"] += (ModelWordRow(model, word) for word in words if word in held)
+    if (background := plan.request.background) and (last := ok[-1].record):
+        lacking = set(plan.source.store.rows(last.key).lacking(background))
+        tables["_background"] += (ModelWordRow(model, w) for w in background if w not in lacking)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -14,15 +14,15 @@ from wordtrace.base.progress import bar
 from wordtrace.base.workers import Workers, workers
 from wordtrace.errors import UnreachableError, WordtraceError
 from wordtrace.ingest.checkpoints import hub
-from wordtrace.ingest.describe import manifest_tables
-from wordtrace.ingest.fetch import Fetch, Outcome, already_done, fetch
-from wordtrace.ingest.plan import Plan, plan
+from wordtrace.ingest.describe import curves_of, manifest_tables
+from wordtrace.ingest.fetch import Fetch, Outcome, fetch
+from wordtrace.ingest.plan import Plan, undone
 from wordtrace.ingest.sources import sources_of
 from wordtrace.ingest.sources.base import Source
 from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import write_manifest
 from wordtrace.ingest.tracked import Tracked, track
-from wordtrace.ingest.verdicts import Run
+from wordtrace.ingest.verdicts import Curve
 from wordtrace.study.loading import Study
 
 log = logging.getLogger("wordtrace")
@@ -37,23 +37,41 @@ class Ingested:
     checkpoints: int
     read: int
     failures: list[str]
+    left_out: list[str] = field(default_factory=list)  # Why each entry that failed did.
 
     def check(self) -> None:
-        """Raise if some checkpoints could not be read, though their source has them."""
+        """Raise if an entry failed, or checkpoints that their source has could not be read."""
+        problems = [f"Left out of the study: {why}" for why in self.left_out]
         if self.failures:
-            raise UnreachableError(
+            problems.append(
                 f"{len(self.failures)} of {self.checkpoints} checkpoints could not be fetched. "
                 f"Run again to resume. The first: {self.failures[0]}"
             )
+        if problems:
+            raise (WordtraceError if self.left_out else UnreachableError)("\n".join(problems))
 
 
-@contextmanager
-def naming(source: Source) -> Iterator[None]:
-    """Start any error's message with the model that it concerns."""
-    try:
-        yield
-    except WordtraceError as error:
-        raise type(error)(f"{source.entry.name}: {error}") from None
+class Failures(dict[Source, WordtraceError]):
+    """The entries that failed. The others go on."""
+
+    @contextmanager
+    def of(self, source: Source) -> Iterator[None]:
+        try:
+            yield
+        except WordtraceError as error:
+            self.setdefault(source, type(error)(f"{source.entry.name}: {error}"))
+
+    def explained(self, sources: list[Source]) -> list[str]:
+        """Each failure, with what the study loses by it."""
+        reasons = []
+        for source in filter(self.__contains__, sources):
+            settings, reason = source.study.settings, source.shareable(str(self[source]))
+            if settings.reference in source.layers or source.layers.keys() & settings.baselines:
+                reason += " The distances to it are left out too."
+            if source is sources[0] and source.gives_vocabulary:
+                reason += " `vocabulary` takes the next entry's words meanwhile."
+            reasons.append(reason)
+        return reasons
 
 
 @contextmanager
@@ -67,22 +85,15 @@ def _interruptible() -> Iterator[None]:
         raise
 
 
-def tracked_words(study: Study, sources: list[Source]) -> Tracked:
+def tracked_words(study: Study, sources: list[Source], failures: Failures) -> Tracked:
     def whole_words(limit: int | None) -> list[str]:
-        with naming(sources[0]):
-            sources[0].prepare()
-            return sources[0].whole_words(limit)
+        for source in sources:
+            with failures.of(source):
+                source.prepare()
+                return source.whole_words(limit)
+        raise failures[sources[0]]
 
     return track(study, whole_words)
-
-
-def plan_all(sources: list[Source], tracked: Tracked) -> list[Plan]:
-    def plan_one(source: Source) -> Plan:
-        with naming(source):
-            return plan(source, tracked)
-
-    with ThreadPoolExecutor(THREADS) as pool, _interruptible():
-        return list(pool.map(plan_one, sources))
 
 
 def share_pauses(file: Path) -> None:
@@ -91,57 +102,78 @@ def share_pauses(file: Path) -> None:
 
 
 def ingest_study(study: Study, scheduler: str | None = None) -> Ingested:
-    store, sources = Store(study.root), sources_of(study)
+    store, failures = Store(study.root), Failures()
     with locked(study.root), workers(study.root, THREADS, scheduler) as pool, _interruptible():
         store.sweep()
         if scheduler:
             pool.everywhere(partial(share_pauses, study.root / PRIVATE / "hub-pause"))
-        tracked = tracked_words(study, sources)
-        for source in sources:
-            with naming(source):
-                source.prepare()
-        runs = [Run(plan) for plan in plan_all(sources, tracked)]
-        _fetch_all(pool, [(run, step, False) for run in runs for step in run.plan.steps])
-        _fetch_all(pool, [(run, step, True) for run in runs for step in run.worth_other_file()])
-        for run in runs:
-            with naming(run.plan.source):
-                run.require_a_step()
-        write_manifest(store, manifest_tables(study, tracked, runs))
-    outcomes = [outcome for run in runs for outcome in (*run.first.values(), *run.other.values())]
-    result = Ingested(
-        sum(len(run.first) for run in runs),
-        sum(outcome.read for outcome in outcomes),
-        [outcome.failure for outcome in outcomes if outcome.failure],
-    )
+        sources = sources_of(study)
+        tracked = tracked_words(study, sources, failures)
+        plans = _plan_all(sources, tracked, failures)
+        _carry_out(pool, plans, failures)
+        curves: dict[str, Curve] = {}
+        for plan in (plan for plan in plans if plan.source not in failures):
+            with failures.of(plan.source):
+                own = curves_of(plan)
+                for curve in own.values():
+                    curve.require_a_step()
+                curves |= own
+        if not curves:
+            raise failures[sources[0]]
+        left_out = failures.explained(sources)
+        write_manifest(store, manifest_tables(study, tracked, curves, left_out))
+    plans = [plan for plan in plans if plan.source not in failures]
+    plans += [plan.base for plan in plans if plan.base]
+    outcomes = [outcome for plan in plans for outcome in plan.outcomes.values()]
+    shown = {(c.plan.source, step) for c in curves.values() for step in c.verdicts}
+    unread = [str(outcome.problem) for outcome in outcomes if outcome.failed]
+    result = Ingested(len(shown), sum(outcome.read for outcome in outcomes), unread, left_out)
     log.info("Ingest: read %d of %d checkpoints.", result.read, result.checkpoints)
     return result
 
 
-def _fetch_all(pool: Workers, work: list[tuple[Run, int, bool]]) -> None:
-    waiting: dict[int, tuple[Fetch, dict[int, Outcome], int]] = {}
-    for run, step, other_file in work:
-        job, outcomes = run.plan.job(step, other_file=other_file), run.outcomes(other_file)
-        if already_done(job):
-            outcomes[step] = fetch(job)
-        else:
-            waiting[id(job)] = job, outcomes, step
-    jobs = [job for job, _, _ in waiting.values()]
+def _plan_all(sources: list[Source], tracked: Tracked, failures: Failures) -> list[Plan]:
+    def plan_one(source: Source) -> Plan | None:
+        if source not in failures:
+            with failures.of(source):
+                return Plan(source, tracked)
+        return None
+
+    for source in sources:
+        if source not in failures:
+            with failures.of(source):
+                source.prepare()
+    with ThreadPoolExecutor(THREADS) as pool, _interruptible():
+        return [plan for plan in pool.map(plan_one, sources) if plan]
+
+
+def _carry_out(pool: Workers, plans: list[Plan], failures: Failures) -> None:
+    while plans := [p for p in plans if p.source not in failures and not p.is_done]:
+        work = []
+        for plan in plans:
+            with failures.of(plan.source):
+                work += undone(plan)
+        _fetch_all(pool, work)
+        for plan in plans:
+            with failures.of(plan.source):
+                plan.settle()
+        plans[0].source.runs.save()
+
+
+def _fetch_all(pool: Workers, work: list[tuple[Plan, Fetch]]) -> None:
+    owners = {id(job): plan for plan, job in work}
     streak: list[str] = []
 
     def until_the_hub_is_down() -> Iterator[Fetch]:
-        for job in jobs:
-            if len(streak) >= FAILURES_IN_A_ROW and job.from_hub:
-                _, outcomes, step = waiting[id(job)]
-                outcomes[step] = replace(fetch(replace(job, reader=None)), failure=streak[-1])
+        for plan, job in work:
+            if len(streak) >= FAILURES_IN_A_ROW and job.checkpoint.commit:
+                plan.take(job, Outcome(problem=streak[-1], failed=True))
             else:
                 yield job
 
-    at_most = HUB_CHECKPOINTS_AT_ONCE if any(job.from_hub for job in jobs) else None
-    with bar("Ingest", total=len(jobs), unit=" checkpoints") as progress:
+    at_most = HUB_CHECKPOINTS_AT_ONCE if any(job.checkpoint.commit for _, job in work) else None
+    with bar("Ingest", total=len(work), unit=" checkpoints") as progress:
         for job, outcome in pool.run(fetch, until_the_hub_is_down(), at_most):
-            _, outcomes, step = waiting[id(job)]
-            outcomes[step] = outcome
-            summary = outcome.summaries[0]
-            problem = outcome.failure or (None if summary.fetched else summary.problem)
-            streak = [*streak, problem] if problem else []
+            owners[id(job)].take(job, outcome)
+            streak = [*streak, str(outcome.problem)] if outcome.failed else []
             progress.update()

@@ -1,16 +1,17 @@
 """The Hugging Face hub: branches, commits and files, and the cache that its library keeps.
 
-Settings are read from the environment on every call.
+Settings are huggingface_hub's own.
 """
 
 import json
-import os
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote, urljoin
+
+from huggingface_hub import constants
 
 from wordtrace.errors import UnreachableError, WordtraceError
 from wordtrace.ingest.checkpoints.ranged import RangedFile
@@ -40,11 +41,11 @@ class DeniedError(WordtraceError):
 
 
 def endpoint() -> str:
-    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+    return constants.ENDPOINT
 
 
 def offline() -> bool:
-    return _flag("HF_HUB_OFFLINE") or _flag("TRANSFORMERS_OFFLINE")
+    return constants.is_offline_mode()
 
 
 def not_cached(what: object) -> UnreachableError:
@@ -52,14 +53,11 @@ def not_cached(what: object) -> UnreachableError:
 
 
 def cache_folder(repo: str) -> Path:
-    env = os.environ.get
-    home = env("HF_HOME") or f"{env('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
-    cache = env("HF_HUB_CACHE") or env("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
-    return Path(os.path.expandvars(cache)).expanduser() / f"models--{repo.replace('/', '--')}"
+    return Path(constants.HF_HUB_CACHE, constants.REPO_ID_SEPARATOR.join(["models", *repo.split("/")]))
 
 
-def branches(repo: str) -> dict[str, str]:
-    """Each branch's commit, in one API call. Empty if there is no such repository."""
+def refs(repo: str) -> dict[str, str]:
+    """The commit of each branch and tag, in one API call. Empty if there is no such repository."""
     if offline():
         if cached := _cached_branches(repo):
             return cached
@@ -75,9 +73,11 @@ def branches(repo: str) -> dict[str, str]:
                 f"`steps: final` in study.yml needs no such list. {ACCESS_HINT}"
             )
         try:
-            found = {str(b["name"]): b["targetCommit"] for b in json.loads(reply.body)["branches"]}
+            listing = json.loads(reply.body)
+            both = [*listing.get("tags", ()), *listing["branches"]]
+            found = {str(ref["name"]): ref["targetCommit"] for ref in both}
             return {name: commit for name, commit in found.items() if COMMIT.fullmatch(commit)}
-        except (ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError, AttributeError):
             raise TryAgain("the reply was not a list of branches") from None
 
     return retrying(attempt, f"the branches of {repo}")
@@ -100,6 +100,14 @@ def commit_of(repo: str, revision: str, names: Sequence[str]) -> str | None:
         if reply.headers.get("x-error-code") in ("RepoNotFound", "RevisionNotFound"):
             break
     return None
+
+
+def etag(repo: str, commit: str, name: str) -> str | None:
+    """A name for a file's contents, without fetching them. None if there is no such file."""
+    reply, _ = _resolve("HEAD", repo, commit, name)
+    if reply.status == 404:
+        return None
+    return reply.headers.get("x-linked-etag") or reply.headers.get("etag") or commit
 
 
 def read_file(repo: str, commit: str, name: str) -> bytes | None:
@@ -194,7 +202,7 @@ def _is_hub(url: str) -> bool:
 
 def _credentials(url: str) -> dict[str, str]:
     """The user's token, for the hub's own address and no other."""
-    if not _is_hub(url) or _flag("HF_HUB_DISABLE_IMPLICIT_TOKEN"):
+    if not _is_hub(url) or constants.HF_HUB_DISABLE_IMPLICIT_TOKEN:
         return {}
     from huggingface_hub import get_token
 
@@ -210,7 +218,3 @@ def _cached_branches(repo: str) -> dict[str, str]:
         if path.is_file()
     }
     return {name: commit for name, commit in found.items() if COMMIT.fullmatch(commit)}
-
-
-def _flag(name: str) -> bool:
-    return os.environ.get(name, "").upper() in ("1", "ON", "YES", "TRUE")

@@ -10,10 +10,15 @@ from wordtrace.errors import NotFoundError, UnreachableError, WordtraceError
 from wordtrace.ingest.checkpoints import hub, suites
 from wordtrace.ingest.checkpoints.places import ADAPTER_CONFIG, WEIGHTS, Place
 from wordtrace.ingest.checkpoints.ranged import unreadable
+from wordtrace.ingest.checkpoints.traits import trainer_state
 
 WEIGHT_FILE = re.compile(
     r".*\.safetensors|(pytorch|adapter)_model.*\.bin|.*\.index\.json|adapter_config\.json"
 )
+TOKENIZER_FILE = re.compile(
+    r"tokenizer.*\.json|vocab\.(txt|json)|merges\.txt|(added|special)_tokens.*\.json|.*\.model"
+)
+STATE_FILES = ("config.json", "trainer_state.json")
 # Asking for any one of these that exists tells a branch's commit.
 USUAL_FILES = ("config.json", ADAPTER_CONFIG, "tokenizer.json", *WEIGHTS, "vocab.txt", "vocab.json")
 
@@ -26,6 +31,11 @@ class Revision:
     commit: str | None
     tokens_seen: int | None
     place: Place
+    numbered: bool = True  # If not, its step is unknown, and 0 is only a key.
+    written: float = 0
+
+
+Found = list[tuple[int | None, str, Place]]
 
 
 def list_revisions(
@@ -35,27 +45,33 @@ def list_revisions(
     final: bool = False,
     pattern: str | None = None,
     revision: str | None = None,
-    tokens_per_step: int | None = None,
+    local: bool = False,
 ) -> list[Revision]:
     """The checkpoints of a folder (relative to `root`) or else a hub repository, by step.
 
     `revision` picks one branch, tag, commit or subfolder. `final` picks the hub's `main`, or the
-    last of a folder's steps or of those that match `pattern`.
+    last of a folder's steps or of those that match `pattern`. `local` keeps the hub out of it.
     """
     path = _path(source, root)
     try:
         if path.is_dir():
             found = _in_folder(path, pattern, revision)
+        elif path.exists():
+            raise WordtraceError(f"{path} is a file. Name the checkpoint's folder in study.yml.")
+        elif local or not hub.REPO.fullmatch(source):
+            raise NotFoundError(f"There is no folder {path}. Check the path in study.yml.")
         else:
             found = _on_hub(source, path, final, pattern, revision)
         return [
             Revision(
                 name=name,
-                step=step,
+                step=step or 0,
                 version=version_of(place),
                 commit=place.commit or None,
-                tokens_seen=suites.tokens_seen(place.repo, name, step, tokens_per_step),
+                tokens_seen=suites.tokens_seen(place.repo, name, step or 0) if step is not None else None,
                 place=place,
+                numbered=step is not None,
+                written=_written(place),
             )
             for step, name, place in (found[-1:] if final else found)
         ]
@@ -65,12 +81,12 @@ def list_revisions(
         raise unreadable(error.filename or path, error) from None
 
 
-def open_place(source: str, root: Path, revision: str | None = None) -> Place:
+def open_place(source: str, root: Path, revision: str | None = None, *, local: bool = False) -> Place:
     """The final checkpoint of a folder or repository, or a folder that holds only a tokenizer."""
     source = re.sub(r"(^|/)tokenizer\.json$", r"\1.", source)
     path = _path(source, root)
     try:
-        return list_revisions(source, root, final=True, revision=revision)[0].place
+        return list_revisions(source, root, final=True, revision=revision, local=local)[0].place
     except NotFoundError:
         if path.is_dir():
             return Place(path)
@@ -84,51 +100,46 @@ def _path(source: str, root: Path) -> Path:
 
 def _in_folder(
     folder: Path, pattern: str | None, revision: str | None
-) -> list[tuple[int, str, Place]]:
+) -> Found:
     if revision is not None:
         if not (folder / revision).is_dir():
             raise NotFoundError(f"{folder} has no subfolder for `revision: {revision}`.")
-        step = suites.step_in(revision, pattern) or 0
+        step = suites.step_in(revision, pattern)
         return [(step, revision, Place(folder / revision, run=folder))]
 
     names = [child.name for child in folder.iterdir() if child.is_dir()]
     steps = suites.steps_among(names, pattern, str(folder))
-    found = [(step, name, Place(folder / name, run=folder)) for step, name in steps.items()]
+    found: Found = [(step, name, Place(folder / name, run=folder)) for step, name in steps.items()]
     if pattern is not None:
         if not found:
             raise _no_match(pattern, f"subfolder of {folder}", names)
         return found
     if any(_weight_files(folder / name) for name in steps.values()):
-        step = _step_at_top(folder)
-        return [*found, (step, folder.name, Place(folder))] if step > max(steps) else found
+        top = _step_at_top(folder) or 0
+        return [*found, (top, folder.name, Place(folder))] if top > max(steps) else found
     if _weight_files(folder):
         own = suites.step_in(folder.name)
-        return [(own or 0, folder.name, Place(folder, run=None if own is None else folder.parent))]
+        place = Place(folder, run=None if own is None else folder.parent)
+        return [(_step_at_top(folder) if own is None else own, folder.name, place)]
     raise NotFoundError(
         f"{folder} holds no checkpoint: no model.safetensors, pytorch_model.bin or adapter, in it "
         "or in subfolders such as checkpoint-500. For other names, set `pattern:` in study.yml."
     )
 
 
-def _step_at_top(folder: Path) -> int:
-    """The step of a model that Trainer saved beside its checkpoints, or 0 if that is unknown.
+def _step_at_top(folder: Path) -> int | None:
+    """The step of a model that Trainer saved beside its checkpoints, or None if that is unknown.
 
     Such a model mostly repeats the last checkpoint, or the best one.
     """
-    state = Place(folder).read_json("trainer_state.json") if _weight_files(folder) else None
-    if not state or state.get("best_model_checkpoint"):
-        return 0
-    step = state.get("global_step")
-    return step if isinstance(step, int) else 0
+    state = trainer_state(Place(folder)) if _weight_files(folder) else {}
+    step = None if state.get("best_model_checkpoint") else state.get("global_step")
+    return step if isinstance(step, int) and 0 <= step < 2**63 else None
 
 
 def _on_hub(
     repo: str, path: Path, final: bool, pattern: str | None, revision: str | None
-) -> list[tuple[int, str, Place]]:
-    if path.exists():
-        raise WordtraceError(f"{path} is a file. Name the checkpoint's folder in study.yml.")
-    if not hub.REPO.fullmatch(repo):
-        raise NotFoundError(f"There is no folder {path}. Check the path in study.yml.")
+) -> Found:
     absent = NotFoundError(
         f"There is no folder {path}, and the hub has no model {repo}"
         f"{f' with the revision {revision}' if revision else ''}. "
@@ -143,12 +154,14 @@ def _on_hub(
             commit = None
         commits = {name: commit} if commit else {}
         step = suites.last_step(repo) if name == "main" else suites.step_in(name, pattern)
-        steps = {step or 0: name}
+        steps: dict[int | None, str] = {step: name}
     else:
-        commits = hub.branches(repo)
-        steps = suites.steps_among(commits, pattern, repo)
+        commits = hub.refs(repo)
+        steps = {**suites.steps_among(commits, pattern, repo)}
         if commits and not steps and pattern is not None:
-            raise _no_match(pattern, f"branch of {repo}", list(commits))
+            raise _no_match(pattern, f"branch or tag of {repo}", list(commits))
+        if not steps and (numbered := [name for name in commits if re.search(r"\d", name)]):
+            raise suites.unread_numbers(numbered, repo)
         steps = steps or {suites.last_step(repo): "main"}
     if not commits.keys() >= set(steps.values()):
         raise absent
@@ -167,10 +180,24 @@ def _weight_files(folder: Path) -> list[Path]:
     return sorted(p for p in folder.iterdir() if WEIGHT_FILE.fullmatch(p.name) and p.is_file())
 
 
+def _written(place: Place) -> float:
+    files = _weight_files(place.folder) if place.folder else []
+    return max((path.stat().st_mtime for path in files), default=0)
+
+
 def version_of(place: Place) -> str:
-    """The commit, or a fingerprint of a folder's weight files."""
+    """The commit, or a digest that changes with the files that a folder's vectors depend on."""
     if (folder := place.folder) is None:
         return place.commit
-    stats = [(path.name, path.stat()) for path in _weight_files(folder)]
-    facts = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats]
+    stats = [
+        (path.name, path.stat())
+        for path in sorted(folder.iterdir())
+        if (
+            WEIGHT_FILE.fullmatch(path.name)
+            or TOKENIZER_FILE.fullmatch(path.name)
+            or path.name in STATE_FILES
+        )
+        and path.is_file()
+    ]
+    facts = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for name, s in stats]
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]

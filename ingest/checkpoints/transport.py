@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 import certifi
 import urllib3
+from huggingface_hub import constants
 from urllib3 import exceptions
 
 from wordtrace.errors import UnreachableError, WordtraceError
@@ -169,17 +170,18 @@ def _describe(error: Exception) -> str:
 
 
 def _timeout(reached: bool) -> urllib3.Timeout:
-    seconds = float(os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT") or 15)
+    seconds = constants.HF_HUB_DOWNLOAD_TIMEOUT
     return urllib3.Timeout(connect=seconds if reached else min(seconds, 3), read=seconds)
 
 
 def _manager(origin: str) -> urllib3.PoolManager:
     with _lock:
-        return _new_manager(origin)
+        return _new_manager(origin, os.getpid())
 
 
+# A forked child has none of its parent's threads, and must not talk on its parent's sockets.
 @cache
-def _new_manager(origin: str) -> urllib3.PoolManager:
+def _new_manager(origin: str, process: int) -> urllib3.PoolManager:
     scheme, _, host = origin.partition("://")
     proxies = urllib.request.getproxies()
     proxy = proxies.get(scheme) or proxies.get("all")
@@ -207,14 +209,9 @@ def _certificates() -> ssl.SSLContext:
 
 def range_threads() -> ThreadPoolExecutor:
     with _lock:
-        return _new_threads()
+        return _new_threads(os.getpid())
 
 
 @cache
-def _new_threads() -> ThreadPoolExecutor:
+def _new_threads(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(RANGE_THREADS, thread_name_prefix="wordtrace-hub")
-
-
-# A forked child has none of its parent's threads, and must not talk on its parent's sockets.
-os.register_at_fork(after_in_child=_new_threads.cache_clear)
-os.register_at_fork(after_in_child=_new_manager.cache_clear)

@@ -35,7 +35,8 @@ class TraceCallback(TrainerCallback):
         if tokenizer is None:
             tokenizer = given.get("processing_class")
         self._recorder = Recorder(study, name, tokenizer, steps=steps)
-        self._recorded = None
+        self._recorded: int | None = None
+        self._evaluated: tuple[int, Any, int | None] | None = None
         self.on_step_end(args, state, control, **given)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **given: Any) -> None:
@@ -45,6 +46,18 @@ class TraceCallback(TrainerCallback):
         # By on_train_end, the Trainer may have loaded an earlier, best model.
         if control.should_training_stop:
             self._record(given["model"], state, last=True)
+
+    def on_evaluate(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        # Early stopping decides after an evaluation, in a callback that may come after this one.
+        if hasattr(self, "_recorder") and state.global_step != self._recorded:
+            seen = state.num_input_tokens_seen or None
+            self._evaluated = state.global_step, self._recorder.take(given["model"]), seen
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        if self._evaluated and self._evaluated[0] == state.global_step != self._recorded:
+            step, rows, seen = self._evaluated
+            self._recorder.keep(rows, step, seen)
+            self._recorded = step
 
     def _record(self, model: Any, state: Any, last: bool) -> None:
         step = state.global_step

@@ -1,26 +1,28 @@
 """Records the tracked words' embeddings from a running training loop, with no checkpoints."""
 
+import hashlib
 import math
 import os
 import sys
-import uuid
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from wordtrace.base.folder import Folder
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.fetch import Fetch, fetch
-from wordtrace.ingest.plan import step_of
-from wordtrace.ingest.recording.live import live_rows
-from wordtrace.ingest.run import tracked_words
+from wordtrace.ingest.fetch import Fetch, Outcome, Request, fetch
+from wordtrace.ingest.files.words import is_whole_word
+from wordtrace.ingest.lineage import Lineage
+from wordtrace.ingest.plan import record_of
+from wordtrace.ingest.recording.arrays import array_rows, as_matrix, is_keyed, word_list
+from wordtrace.ingest.run import Failures, tracked_words
 from wordtrace.ingest.sources import sources_of
-from wordtrace.ingest.sources.base import Checkpoint, Fetched, Wanted
+from wordtrace.ingest.sources.base import Checkpoint, Fetched, Source, Wanted
 from wordtrace.ingest.sources.recording import Recording
-from wordtrace.ingest.sources.tokenized import token_ids, word_rows
-from wordtrace.ingest.store.catalog import digest
+from wordtrace.ingest.sources.tokenized import spell, token_ids, word_rows
+from wordtrace.ingest.store.catalog import Traits, digest
+from wordtrace.ingest.store.runs import Record, Runs
 from wordtrace.study.loading import load_study
 
 STEPS_PER_DOUBLING = 4
@@ -41,7 +43,8 @@ def _is_first_process() -> bool:
 class Recorder:
     """Records into the models of study.yml that have `recording: NAME`.
 
-    `tokenizer` is a fast transformers tokenizer or a `tokenizers.Tokenizer`. `steps` is a
+    `words` says what the rows stand for: a fast transformers tokenizer, a `tokenizers.Tokenizer`,
+    a list of words, or gensim's KeyedVectors. `tokenizer` is another name for it. `steps` is a
     collection of steps or a function of the step, and is log-spaced by default.
     """
 
@@ -49,8 +52,9 @@ class Recorder:
         self,
         study: Folder,
         name: str,
-        tokenizer: Any,
+        words: Any = None,
         *,
+        tokenizer: Any = None,
         steps: Container[int] | Callable[[int], bool] = is_log_spaced,
     ) -> None:
         self.is_due = steps if callable(steps) else steps.__contains__
@@ -62,45 +66,120 @@ class Recorder:
                 f"study.yml has no model to record into. Under `models`, add: "
                 f'- {{name: "{name}", recording: "{name}"}}'
             )
-        backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
-        if not hasattr(backend, "to_str"):
-            raise WordtraceError("Recording needs `tokenizer`: a fast one, as AutoTokenizer gives.")
-        copy = type(backend).from_str(backend.to_str())
-        copy.no_padding()
-        copy.no_truncation()
+        self._tokenizer, self._words = _read_lexicon(tokenizer if words is None else words)
+        self._whole = list(dict.fromkeys(filter(is_whole_word, self._words)))
         for source in self._sources:
-            source.tokenizer = copy.to_str()
-        self._wanted = self._sources[0].wanted(tracked_words(loaded, sources))
-        if not self._wanted:
-            raise WordtraceError("This tokenizer knows none of the words that study.yml tracks.")
+            source.tokenizer, source.separate = self._tokenizer, not self._tokenizer
+            if not self._tokenizer:
+                source.whole_words = lambda limit: self._whole[:limit]  # type: ignore[method-assign]
+        tracked = tracked_words(loaded, sources, Failures())
+        self._spelling, self._tracked = loaded.settings.spelling, self._sources[0].words(tracked)
+        spare = (word for source in self._sources for word in Source.background(source, tracked))
+        self._background = [word for word in dict.fromkeys(spare) if word not in tracked.roles]
+        if not self._rows_of(self._words).keys() & self._tracked:
+            what = "This tokenizer knows" if self._tokenizer else "These words are"
+            raise WordtraceError(f"{what} none of the words that study.yml tracks.")
+        # What this loop has recorded, for each layer.
+        self._recorded: dict[str, dict[int, tuple[Checkpoint, Record]]] = {}
+
+    def _rows_of(self, words: list[str]) -> Any:
+        wanted = [*self._tracked, *self._background]
+        if self._tokenizer:
+            return spell(self._tokenizer, wanted, self._spelling)
+        return array_rows(words, wanted, self._spelling)
 
     def record(
         self, model: Any, step: int, *, tokens_seen: int | None = None, force: bool = False
     ) -> bool:
         """Call this at every step, in every process. Returns whether it recorded.
 
-        `model` is a transformers model, an embedding module, or its weight. `force` records
-        whatever the schedule says, as is right for the last step.
+        `model` is a transformers model, an embedding module, its weight, an array with a row for
+        each word, or KeyedVectors. `force` records whatever the schedule says, as is right for
+        the last step, or for years.
         """
-        if not (force or self.is_due(step)):
-            return False
+        if step != int(step) or step < 0:
+            raise WordtraceError(f"A step is a whole number from 0 up, and not {step!r}.")
         # Every process reads, since gathering sharded weights takes them all. One writes.
-        ids = token_ids(self._wanted)
-        rows = [live_rows(model, str(*source.layers.values()), ids) for source in self._sources]
+        return (force or self.is_due(step)) and self.keep(self.take(model), int(step), tokens_seen)
+
+    def take(self, model: Any) -> list[Fetched]:
+        """A copy of the rows, for each model of the study that records this run."""
+        model = getattr(model, "wv", model)
+        words = word_list(model) if is_keyed(model) and not self._tokenizer else self._words
+        located = self._rows_of(words)
+        ids, taken = token_ids(located), []
+        for source in self._sources:
+            if (matrix := as_matrix(model, len(words))) is not None:
+                held = ids[ids < len(matrix)]
+                values = matrix[held].astype("f2" if matrix.dtype == "f2" else "f4")
+            else:
+                from wordtrace.ingest.recording.live import live_rows
+
+                held, values = live_rows(model, str(*source.layers.values()), ids)
+            tokens = {w: words[i] for w, (i, *_) in located.items() if words and words[i] != w}
+            taken.append(Fetched([word_rows(located, held, values)], tokens=tokens))
+        return taken
+
+    def keep(self, taken: list[Fetched], step: int, tokens_seen: int | None) -> bool:
+        """Store what `take` gave."""
         if not _is_first_process():
             return False
-        for source, (held, values) in zip(self._sources, rows, strict=True):
-            source.keep_tokenizer()
-            reader = partial(_from_memory, held, values)
-            checkpoint = Checkpoint(
-                "step", int(step), uuid.uuid4().hex, reader, None, None, tokens_seen
-            )
-            records = step_of(source, checkpoint).records
-            fetch(
-                Fetch(source.study.root, records, reader, self._wanted, digest(list(self._wanted)))
-            )
+        runs = self._sources[0].runs if self._recorded else Runs(self._sources[0].store)
+        for source, rows in zip(self._sources, taken, strict=True):
+            source.runs = runs
+            self._add(source, rows, step, tokens_seen)
+        runs.save()
         return True
 
+    def _add(self, source: Recording, rows: Fetched, step: int, tokens_seen: int | None) -> None:
+        (layer,) = source.layers.values()
+        contents = hashlib.sha256()
+        for words, values in rows.layers[0]:
+            contents.update(digest(words).encode() + values.tobytes())
+        checkpoint = Checkpoint(
+            name="step",
+            step=step,
+            version=digest(contents.hexdigest(), step),
+            reader=partial(_from_memory, rows),
+            inspect=partial(Traits, contents.hexdigest()),
+            tokens_seen=tokens_seen,
+        )
+        recipes = [digest(source.recipe, layer)]
+        request = Request(source.study.root, recipes, self._tracked, self._background)
+        outcome = fetch(Fetch(request, checkpoint))
+        if not (outcome.keys and outcome.summaries[0].files):
+            raise WordtraceError(outcome.problem or "The matrix has a row for no tracked word.")
+        # Rows from a live model are never a copy of another step's, so the audit gets no sample.
+        record = replace(record_of(source, checkpoint, outcome, 0, Outcome()), sample=None)
+        earlier = self._recorded.get(layer, {})
+        went_back = step in earlier or (not source.separate and step < max(earlier, default=0))
+        recorded = {s: both for s, both in earlier.items() if s < step or not went_back}
+        recorded = self._recorded[layer] = recorded | {step: (checkpoint, record)}
+        listed = {s: checkpoint for s, (checkpoint, _) in recorded.items()}
+        run = Lineage(source, layer, listed, {s: r for s, (_, r) in recorded.items()}).settle()
+        assert run is not None
+        source.describe(run, self._background)
+        if self._words and len(recorded) == 1:
+            run.lexicon, run.vocabulary = None, digest("vocabulary", self._whole)
+            source.store.remember(run.vocabulary, self._whole)
 
-def _from_memory(ids: np.ndarray, values: np.ndarray, wanted: Wanted) -> Fetched:
-    return Fetched([word_rows(wanted, ids, values)])
+
+def _read_lexicon(given: Any) -> tuple[str, list[str]]:
+    """A tokenizer as JSON, or else a list of words."""
+    backend = getattr(given, "backend_tokenizer", given)
+    if hasattr(backend, "to_str"):
+        copy = type(backend).from_str(backend.to_str())
+        copy.no_padding()
+        copy.no_truncation()
+        return copy.to_str(), []
+    given = getattr(given, "wv", given)
+    if is_keyed(given) or (isinstance(given, Iterable) and not isinstance(given, str | set)):
+        return "", word_list(given)
+    raise WordtraceError(
+        "Recording needs `tokenizer`: a fast one, as AutoTokenizer gives, or in its place a list "
+        "with the word of each row."
+    )
+
+
+def _from_memory(rows: Fetched, wanted: Wanted) -> Fetched:
+    return rows

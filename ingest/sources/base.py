@@ -1,6 +1,8 @@
 """What ingest asks of every source."""
 
+import hashlib
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,20 +10,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from wordtrace.errors import NotFoundError
-from wordtrace.ingest.store.catalog import Store, digest
-from wordtrace.ingest.store.rows import Rows
+from wordtrace.errors import NotFoundError, WordtraceError
+from wordtrace.ingest.store import format1
+from wordtrace.ingest.store.catalog import Store, Traits, digest
+from wordtrace.ingest.store.rows import WordRows
+from wordtrace.ingest.store.runs import Record, Runs, StoredRun
 from wordtrace.ingest.tracked import Tracked
 from wordtrace.study.loading import Study
-from wordtrace.study.models import Model, Vectors
+from wordtrace.study.models import LogSteps, Model, Vectors
 
-# Each word, with whatever its reader needs to find it: token ids, sentences, or nothing.
+# Each word, with whatever its reader needs to find it: its sentences, or nothing.
 Wanted = Mapping[str, Any]
+
+ROTATION_WORDS = 3_000  # The most frequent ones, on which a rotation is fitted and tested.
+# A study of few words gets some that are spread over the vocabulary, to show what chance gives.
+FEW_WORDS, SPREAD_WORDS, SPREAD_OVER = 50, 64, 20_000
 
 
 @dataclass(frozen=True)
 class Fetched:
-    layers: list[list[Rows]]  # For each layer, its words in one matrix or several.
+    layers: list[list[WordRows]]  # For each layer, its words in one matrix or several.
     notes: tuple[str, ...] = ()
     tokens: dict[str, str] = field(default_factory=dict)
 
@@ -34,75 +42,42 @@ Reader = Callable[[Wanted], Fetched]
 class Checkpoint:
     name: str
     step: int
-    version: str
+    version: str  # Changes whenever its vectors may have. It says nothing of what they are.
     reader: Reader
+    inspect: Callable[[], Traits] = Traits
     other_reader: Reader | None = None  # Reads the checkpoint's other weight file.
+    numbered: bool = True
+    path: Path | None = None
+    written: float = 0
     commit: str | None = None
     tokens_seen: int | None = None
 
 
-def fingerprint(path: Path, written: str) -> str:
+def stamp(path: Path, written: str) -> str:
     """Changes whenever the file does. `written` is the path as study.yml has it."""
     if not path.is_file():
         raise NotFoundError(f'There is no file "{written}" (looked for {path}).')
     stat = path.stat()
-    return digest(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    return digest(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
 
 
 class Source(ABC):
     """One entry of `models` or `vectors`."""
 
-    def __init__(self, study: Study, entry: Model | Vectors, label: str) -> None:
-        self.study = study
-        self.store = Store(study.root)
-        self.entry = entry
-        self.label = label
+    computed = False  # Its vectors come from running the model.
+    separate = False  # Its steps may have been trained apart.
+    alone = False  # It names one checkpoint, and not the run that this may belong to.
+    is_base = False
+
+    def __init__(self, study: Study, entry: Model | Vectors, label: str, runs: Runs) -> None:
+        self.study, self.store, self.runs = study, Store(study.root), runs
+        self.entry, self.label = entry, label
         self.notes: list[str] = []
-
-    @property
-    def layers(self) -> dict[str, str]:
-        """The models that this source feeds, each with its layer."""
-        return self.entry.layers if isinstance(self.entry, Model) else {self.entry.name: "input"}
-
-    @property
-    def identity(self) -> list[Any]:
-        """Tells this source's checkpoints from all others. A model's name has no part in it.
-
-        Stores are keyed on it, and so on the names of the classes.
-        """
-        return [type(self).__name__, os.path.normpath(self.label), self.study.settings.spelling]
-
-    def text_versions(self, names: list[str]) -> list[str]:
-        """Each text file's fingerprint, or its last one once the files are gone."""
-        return self.store.outliving(
-            digest("text", names), lambda: [fingerprint(self.study.path(n), n) for n in names]
+        self.is_static = isinstance(entry, Vectors)
+        self.one_run = isinstance(entry, Model) and entry.one_run
+        self.gives_vocabulary = str(study.settings.vocabulary).lstrip("0").isdecimal() or (
+            study.settings.vocabulary == "all"
         )
-
-    def series(self, layer: str) -> str:
-        return digest(self.identity, layer)
-
-    def key(self, checkpoint: Checkpoint, layer: str) -> str:
-        # A commit tells what a checkpoint holds. Sizes and times can be equal for two files.
-        name = None if checkpoint.commit else checkpoint.name
-        return digest(self.series(layer), name, checkpoint.version, self.recipe)
-
-    @cached_property
-    def recipe(self) -> str:
-        """Whatever else decides a word's vector. Rows of two recipes never share a curve."""
-        return ""
-
-    @property
-    def base(self) -> "Source | None":
-        """The source whose final checkpoint is this one's step 0."""
-        return None
-
-    @property
-    def pending(self) -> str | None:
-        """Work that `prepare` has to do before there are checkpoints to list."""
-        return None
-
-    def prepare(self) -> None:  # noqa: B027 (few sources have anything to prepare)
-        """Do the `pending` work."""
 
     @abstractmethod
     def checkpoints(self) -> list[Checkpoint]:
@@ -112,9 +87,189 @@ class Source(ABC):
     def whole_words(self, limit: int | None) -> list[str]:
         """Its first whole words, or all of them."""
 
-    def wanted(self, tracked: Tracked) -> Wanted:
-        return dict.fromkeys(tracked.words)
+    @property
+    def layers(self) -> dict[str, str]:
+        """The models that this source feeds, each with its layer."""
+        return self.entry.layers if isinstance(self.entry, Model) else {self.entry.name: "input"}
+
+    @property
+    def steps(self) -> str | list[int] | LogSteps:
+        return self.entry.steps if isinstance(self.entry, Model) else "all"
+
+    @property
+    def align(self) -> str:
+        setting = self.entry.align if isinstance(self.entry, Model) else "never"
+        return "never" if setting == "auto" and not self.separate else setting
+
+    @cached_property
+    def recipe(self) -> str:
+        """The settings that may change a word's vector."""
+        return digest(self.study.settings.spelling)
+
+    @property
+    def together(self) -> bool:
+        """Whether what it lists at one time is sure to be one run."""
+        return self.one_run
+
+    @property
+    def base(self) -> "Source | None":
+        """The source whose final checkpoint is this one's step 0."""
+        return None
+
+    @property
+    def shows_base(self) -> bool:
+        return self.base is not None
+
+    @property
+    def pending(self) -> str | None:
+        """Work that `prepare` has to do before there are checkpoints to list."""
+        return None
+
+    def prepare(self) -> None:  # noqa: B027 (few sources have anything to prepare)
+        """Do the `pending` work."""
+
+    def log(self, step: int) -> Mapping[int, str]:
+        """A digest of what the trainer had logged at each step, by the time of this one."""
+        return {}
+
+    def unit(self, records: list[Record]) -> str:
+        return "step"
+
+    # The words.
+
+    def words(self, tracked: Tracked) -> list[str]:
+        """The tracked words that it is asked for."""
+        return tracked.words
+
+    def how(self, words: list[str], tracked: Tracked) -> Wanted | None:
+        """What its readers need beside each word, if anything."""
+        return None
 
     def tokens(self, tracked: Tracked) -> dict[str, list[str]]:
         """Each word's tokens, where a tokenizer decides them."""
         return {}
+
+    def background(self, tracked: Tracked) -> list[str]:
+        """Words that are stored without being shown."""
+        try:
+            if self.align != "never":
+                return self.whole_words(ROTATION_WORDS)
+            if self.computed or len(tracked.roles) >= FEW_WORDS:
+                return []
+            words = self.whole_words(SPREAD_OVER)
+            return words[:: max(len(words) // SPREAD_WORDS, 1)][:SPREAD_WORDS]
+        except WordtraceError:  # Reading the checkpoints will name the cause.
+            return run.background if (run := self.last_run) else []
+
+    def text_versions(self, names: list[str]) -> list[str]:
+        """A digest of each text file's contents, or the last ones once the files are gone."""
+
+        def contents(name: str) -> str:
+            memo = digest("contents", stamp(path := self.study.path(name), name))
+            if known := self.store.recall(memo):
+                return known
+            with path.open("rb") as file:
+                return self.store.remember(memo, hashlib.file_digest(file, "sha256").hexdigest())
+
+        try:
+            return self.store.outliving(digest("texts", names), lambda: [*map(contents, names)])
+        except NotFoundError:
+            if former := self.former_text_versions(names):
+                return former
+            raise
+
+    # Its runs in the store.
+
+    @cached_property
+    def places(self) -> list[str]:
+        """Names for where it is. One of them survives a move of the study, or of both."""
+        path = self.study.path(self.label)
+        return list(dict.fromkeys([os.path.normpath(self.label), self.relative(path)]))
+
+    def relative(self, path: Path) -> str:
+        path = Path(os.path.realpath(path))
+        root = self.study.root
+        return str(path.relative_to(root) if path.is_relative_to(root) else path)
+
+    def admits(self, record: Record) -> bool:
+        """Whether its `pattern` would choose this checkpoint."""
+        return True
+
+    def is_at(self, run: StoredRun) -> bool:
+        former = (self._former_places(layer, run) for layer in self.layers.values())
+        return not set(run.places).isdisjoint([*self.places, *(p for ps in former for p in ps)])
+
+    def runs_at_place(self, layer: str, listed: Mapping[int, Checkpoint]) -> list[StoredRun]:
+        """The runs that have been where it is, under any settings. The newest first."""
+        return [
+            run
+            for run in self.runs.all
+            if (
+                run.layer == layer and not set(run.places).isdisjoint(self.places)
+                if run.recipes
+                else not set(run.places).isdisjoint(self._former_places(layer, run))
+            )
+            and any(map(self.admits, run.steps.values()))
+        ]
+
+    def own_runs(self, layer: str, listed: Mapping[int, Checkpoint]) -> list[StoredRun]:
+        runs = self.runs_at_place(layer, listed)
+        return [run for run in runs if self.recipe in run.recipes or not run.recipes]
+
+    @property
+    def last_run(self) -> StoredRun | None:
+        return next(iter(self.runs_at_place(next(iter(self.layers.values())), {})), None)
+
+    def describe(self, run: StoredRun, background: list[str]) -> None:
+        """Give a run what it takes to list and show it without this source."""
+        if not (self.is_base and run.entry):
+            run.entry, run.label = self.entry.name, self.shareable(self.label)
+            run.background, run.separate = background, self.separate
+            run.unit = self.unit(run.records)
+
+    def stored_otherwise(self) -> str:
+        """A sentence for when it is gone, and the store has something that may be it."""
+        for run in self.runs.all:
+            if self.is_at(run) or run.entry == self.entry.name:
+                return (
+                    " A run is stored under another path or other settings: "
+                    f"`stored: {run.id}` in place of this source shows it."
+                )
+        return ""
+
+    def shareable(self, text: str) -> str:
+        """The text without the paths of this machine."""
+        root, written = self.study.root, (self.label, *self.other_paths)
+        for name in sorted(written, key=len, reverse=True):
+            path = self.study.path(name).absolute()
+            if Path(name).is_absolute():
+                name = os.path.relpath(path, root) if path.is_relative_to(root) else path.name
+            text = text.replace(str(path), name)
+        text = text.replace(f"{root}{os.sep}", "")
+        return re.sub(r"(?<![^\s(\"'])/(?:[^\s/\"']+/)+(?=[^\s/])", "…/", text)
+
+    @property
+    def other_paths(self) -> list[str]:
+        return []
+
+    # How format 1 named its checkpoints.
+
+    @property
+    def former_identity(self) -> list[Any]:
+        return []
+
+    @property
+    def former_recipe(self) -> str:
+        return ""
+
+    def former_text_versions(self, names: list[str]) -> list[str]:
+        return self.store.recall(digest("text", names)) or []
+
+    def _identity(self, kind: str, *settings: Any) -> list[Any]:
+        return [kind, os.path.normpath(self.label), self.study.settings.spelling, *settings]
+
+    def _former_places(self, layer: str, run: StoredRun) -> list[str]:
+        if run.recipes:
+            return []
+        head = self.steps == "final" and not self.is_static and bool(run.records[0].commit)
+        return [format1.place(digest(self.former_identity, layer), self.former_recipe, head)]

@@ -1,15 +1,20 @@
 """Contextual vectors: a transformer's hidden layers, over sentences that hold each word."""
 
 import threading
+from collections import Counter
 from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
 
+from tokenizers import Tokenizer
+
 from wordtrace.ingest.checkpoints.places import Place
 from wordtrace.ingest.sources.base import Fetched, Reader, Wanted
-from wordtrace.ingest.sources.weights import Weights
+from wordtrace.ingest.sources.step_tokenizers import StepTokenizer
+from wordtrace.ingest.sources.weights import Embeddings
 from wordtrace.ingest.store.catalog import digest
-from wordtrace.ingest.store.rows import Rows
+from wordtrace.ingest.store.rows import WordRows
+from wordtrace.ingest.store.runs import READER
 from wordtrace.ingest.text.contexts import Context, sentence_contexts, word_contexts
 from wordtrace.ingest.tracked import Tracked
 
@@ -20,7 +25,7 @@ _ON_DISK, _RUNNING = threading.BoundedSemaphore(2), threading.Lock()
 def read_hidden(
     place: Place,
     base: Place | None,
-    tokenizer: str,
+    tokenizer: StepTokenizer,
     layers: list[int],
     scratch: Path,
     wanted: Wanted,
@@ -31,24 +36,37 @@ def read_hidden(
         folder = copies.enter_context(place.local_copy(scratch=scratch))
         start = copies.enter_context(base.local_copy(scratch=scratch)) if base else None
         with _RUNNING:
-            vectors = contextual_vectors(folder, tokenizer, wanted, layers, base=start)
-    return Fetched([[Rows(list(wanted), vectors[layer])] for layer in layers])
+            vectors = contextual_vectors(folder, tokenizer(), wanted, layers, base=start)
+    return Fetched([[WordRows(list(wanted), vectors[layer])] for layer in layers])
 
 
-class HiddenLayers(Weights):
+class HiddenLayers(Embeddings):
+    computed = True
+
     @cached_property
     def recipe(self) -> str:
-        contexts = self.entry.contexts
+        contexts, settings = self.entry.contexts, self.study.settings
         text = self.text_versions(contexts.text)
+        return digest(contexts.model_dump(exclude={"text"}), text, settings.senses)
+
+    @cached_property
+    def former_recipe(self) -> str:
+        contexts = self.entry.contexts
+        text = self.former_text_versions(contexts.text)
         return digest(contexts.model_dump(), text, self.study.settings.senses)
 
-    def readers(self, place: Place, base: Place | None) -> tuple[Reader, Reader | None]:
+    def readers(
+        self, place: Place, base: Place | None, tokenizer: StepTokenizer
+    ) -> tuple[Reader, Reader | None]:
         layers = [int(layer) for layer in self.layers.values()]
-        return partial(read_hidden, place, base, self.tokenizer, layers, self.store.scratch), None
+        return partial(read_hidden, place, base, tokenizer, layers, self.store.scratch), None
 
-    def wanted(self, tracked: Tracked) -> Wanted:
-        words, contexts = list(self.spelled(tracked)), self.entry.contexts
-        memo = digest("contexts", self.recipe, words)
+    def words(self, tracked: Tracked) -> list[str]:
+        return [*super().words(tracked), *tracked.senses]
+
+    def how(self, words: list[str], tracked: Tracked) -> Wanted:
+        words, contexts = [w for w in words if w not in tracked.senses], self.entry.contexts
+        memo = digest("contexts", READER, self.recipe, words)
         found = self.store.recall(memo) if contexts.text else None
         if found is None:
             found = word_contexts(
@@ -60,18 +78,27 @@ class HiddenLayers(Weights):
             )
             if contexts.text:
                 self.store.remember(memo, found)
-        senses = {
+        known = {w: [Context(*context) for context in found[w]] for w in words if w in found}
+        return known | self._senses(tracked)
+
+    def _senses(self, tracked: Tracked) -> dict[str, list[Context]]:
+        return {
             name: sentence_contexts(word, self.study.settings.senses[word][sense])
             for name, (word, sense) in tracked.senses.items()
         }
-        return {
-            w: [Context(*context) for context in found[w]] for w in words if w in found
-        } | senses
 
     def tokens(self, tracked: Tracked) -> dict[str, list[str]]:
-        spelled = self.speller.spell([word for word, _ in tracked.senses.values()], "running-text")
-        return super().tokens(tracked) | {
-            name: list(spelled[word].tokens)
-            for name, (word, _) in tracked.senses.items()
-            if word in spelled
-        }
+        """A sense has the tokens that most of its sentences give it."""
+        tokens = super().tokens(tracked)
+        if senses := self._senses(tracked):
+            tokenizer = Tokenizer.from_str(self.tokenizer)
+            for name, contexts in senses.items():
+                counts = Counter(_tokens_in(tokenizer, context) for context in contexts)
+                tokens[name] = list(counts.most_common(1)[0][0])
+        return tokens
+
+
+def _tokens_in(tokenizer: Tokenizer, context: Context) -> tuple[str, ...]:
+    encoding = tokenizer.encode(context.text)
+    spans = zip(encoding.tokens, encoding.offsets, strict=True)
+    return tuple(token for token, (a, b) in spans if a < context.end and b > context.start)

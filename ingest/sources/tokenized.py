@@ -2,34 +2,51 @@
 
 import threading
 from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 
 import numpy as np
 
+from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints.tokenizer import Spelled, Speller
-from wordtrace.ingest.sources.base import Checkpoint, Source, Wanted
+from wordtrace.ingest.sources.base import Source
 from wordtrace.ingest.store.catalog import digest
-from wordtrace.ingest.store.rows import Rows
+from wordtrace.ingest.store.rows import WordRows
+from wordtrace.ingest.store.runs import READER, StoredRun
 from wordtrace.ingest.tracked import Role, Tracked
+from wordtrace.study.section import Spelling
+
+TokenIds = Mapping[str, Sequence[int]]
 
 # A suite's models share a tokenizer, which takes a third of a second to load.
-_LOADING, _speller = threading.Lock(), lru_cache(maxsize=4)(Speller)
+_LOADING, _speller = threading.RLock(), lru_cache(maxsize=4)(Speller)
 
 
-def token_ids(wanted: Wanted) -> np.ndarray:
-    return np.array(sorted({token for ids in wanted.values() for token in ids}), np.int64)
+@lru_cache(maxsize=4)
+def _spell(tokenizer: str, words: tuple[str, ...], spelling: Spelling) -> TokenIds:
+    return {word: one.ids for word, one in _speller(tokenizer).spell(words, spelling).items()}
 
 
-def word_rows(wanted: Wanted, ids: np.ndarray, values: np.ndarray) -> list[Rows]:
+def spell(tokenizer: str, words: Sequence[str], spelling: Spelling) -> TokenIds:
+    with _LOADING:
+        return _spell(tokenizer, tuple(words), spelling)
+
+
+def token_ids(words: TokenIds) -> np.ndarray:
+    return np.array(sorted({token for ids in words.values() for token in ids}), np.int64)
+
+
+def word_rows(words: TokenIds, ids: np.ndarray, values: np.ndarray) -> list[WordRows]:
     """The one-token words' rows, and the others' means. Words past the matrix are left out."""
     row = {token: index for index, token in enumerate(ids.tolist())}
-    single = {word: row[t[0]] for word, t in wanted.items() if len(t) == 1 and t[0] in row}
-    several = {word: t for word, t in wanted.items() if len(t) > 1 and row.keys() >= set(t)}
+    single = {word: row[t[0]] for word, t in words.items() if len(t) == 1 and t[0] in row}
+    several = {word: t for word, t in words.items() if len(t) > 1 and row.keys() >= set(t)}
     means = np.empty((len(several), values.shape[1]), np.float32)
     with np.errstate(invalid="ignore"):
         for mean, tokens in zip(means, several.values(), strict=True):
             mean[:] = values[[row[token] for token in tokens]].mean(0, dtype=np.float64)
-    return [Rows(list(single), values[list(single.values())]), Rows(list(several), means)]
+    return [WordRows(list(single), values[list(single.values())]), WordRows(list(several), means)]
 
 
 class Tokenized(Source):
@@ -38,7 +55,7 @@ class Tokenized(Source):
     @property
     @abstractmethod
     def tokenizer(self) -> str:
-        """The tokenizer, as JSON."""
+        """The run's tokenizer, as JSON."""
 
     @cached_property
     def speller(self) -> Speller:
@@ -46,14 +63,30 @@ class Tokenized(Source):
             return _speller(self.tokenizer)
 
     @cached_property
-    def _tokenizer_digest(self) -> str:
-        return digest(self.tokenizer)
+    def lexicon(self) -> str:
+        """The name of the memo that keeps the tokenizer."""
+        return self.keep_tokenizer(self.tokenizer)
 
-    def key(self, checkpoint: Checkpoint, layer: str) -> str:
-        return digest(super().key(checkpoint, layer), self._tokenizer_digest)
+    def keep_tokenizer(self, text: str) -> str:
+        name = digest("lexicon", text)
+        if not self.store.memo_file(name).exists():
+            self.store.remember(name, text)
+        return name
+
+    def stored_tokenizer(self) -> str | None:
+        run = self.last_run
+        return self.store.recall(run.lexicon) if run and run.lexicon else None
+
+    def describe(self, run: StoredRun, background: list[str]) -> None:
+        super().describe(run, background)
+        if not (self.is_base and run.lexicon):
+            with suppress(WordtraceError):
+                run.lexicon = self.lexicon
 
     def whole_words(self, limit: int | None) -> list[str]:
-        return self.speller.whole_words(limit)
+        memo = digest("whole words", READER, self.lexicon, limit)
+        known = self.store.recall(memo)
+        return known or self.store.remember(memo, self.speller.whole_words(limit))
 
     def spelled(self, tracked: Tracked) -> dict[str, Spelled]:
         if self._spelled is None:
@@ -67,8 +100,8 @@ class Tokenized(Source):
             }
         return self._spelled
 
-    def wanted(self, tracked: Tracked) -> Wanted:
-        return {word: spelled.ids for word, spelled in self.spelled(tracked).items()}
+    def words(self, tracked: Tracked) -> list[str]:
+        return list(self.spelled(tracked))
 
     def tokens(self, tracked: Tracked) -> dict[str, list[str]]:
         return {word: list(spelled.tokens) for word, spelled in self.spelled(tracked).items()}

@@ -11,17 +11,21 @@ from typing import Any
 from wordtrace.base.atomic import read_json, write_json
 from wordtrace.ingest.sources.base import Checkpoint
 from wordtrace.ingest.sources.vector_files import FileSource
+from wordtrace.ingest.store import format1
 from wordtrace.ingest.store.catalog import digest
+from wordtrace.ingest.store.runs import Runs
 from wordtrace.study.loading import Study
 from wordtrace.study.models import Corpus, Model, Vectors
 
 log = logging.getLogger("wordtrace")
 
+TRAINED = "trained: "
+
 
 class Trained(FileSource):
-    def __init__(self, study: Study, entry: Model | Vectors, corpus: Corpus) -> None:
+    def __init__(self, study: Study, entry: Model | Vectors, corpus: Corpus, runs: Runs) -> None:
         method = type(corpus).__name__.lower()
-        super().__init__(study, entry, f"{method} on {', '.join(corpus.text)}")
+        super().__init__(study, entry, f"{method} on {', '.join(corpus.text)}", runs)
         self.corpus = corpus
         self.arguments = corpus.model_dump(exclude={"text"})
         self.arguments["encoding"] = corpus.encoding or study.settings.encoding
@@ -36,12 +40,35 @@ class Trained(FileSource):
 
     @cached_property
     def folder(self) -> Path:
-        text = self.text_versions(self.corpus.text)
-        return self.store.trained / digest(self.label, self.arguments, text)
+        names, former = self.corpus.text, self.store.trained / self._former_name
+        paths = [self.study.path(name) for name in names]
+        if former.is_dir() and (
+            not all(path.is_file() for path in paths)
+            or [*map(format1.fingerprint, paths)] == self.former_text_versions(names)
+        ) and self.store.recall(digest("texts", names)) is None:
+            return former
+        method = type(self.corpus).__name__
+        return self.store.trained / digest(method, self.arguments, self.text_versions(names))
+
+    @cached_property
+    def places(self) -> list[str]:
+        return [f"{TRAINED}{self.folder.name}"]
 
     @property
-    def identity(self) -> list[Any]:
-        return [*super().identity, self.folder.name]
+    def together(self) -> bool:
+        return True
+
+    @property
+    def other_paths(self) -> list[str]:
+        return self.corpus.text
+
+    @property
+    def _former_name(self) -> str:
+        return digest(self.label, self.arguments, self.former_text_versions(self.corpus.text))
+
+    @property
+    def former_identity(self) -> list[Any]:
+        return self._identity(type(self).__name__, self._former_name)
 
     @property
     def pending(self) -> str | None:
@@ -55,7 +82,7 @@ class Trained(FileSource):
             seen = self.train([self.study.path(name) for name in self.corpus.text], self.folder)
             write_json(self.folder / "steps.json", sorted(seen.items()))
 
-    def checkpoints(self) -> list[Checkpoint]:
+    def _list(self) -> list[Checkpoint]:
         return [
             replace(
                 self.local(self.folder / f"step{step}.bin", f"step{step}.bin", step),

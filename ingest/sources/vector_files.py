@@ -1,19 +1,23 @@
 """Files of static vectors: one, or a folder with one for each step."""
 
+import hashlib
 import re
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from wordtrace.base.progress import byte_counter
-from wordtrace.errors import NotFoundError, WordtraceError
+from wordtrace.errors import NotFoundError, UnreachableError, WordtraceError
 from wordtrace.ingest.checkpoints.places import open_hub_file
+from wordtrace.ingest.checkpoints.ranged import unreadable
 from wordtrace.ingest.files.vectors import list_words, read_vectors
-from wordtrace.ingest.sources.base import Checkpoint, Fetched, Source, Wanted, fingerprint
-from wordtrace.ingest.store.catalog import digest
-from wordtrace.ingest.store.rows import Rows
+from wordtrace.ingest.sources.base import Checkpoint, Fetched, Source, Wanted, stamp
+from wordtrace.ingest.store.catalog import Traits, digest
+from wordtrace.ingest.store.rows import WordRows
+from wordtrace.ingest.store.runs import READER, Record, Runs
 from wordtrace.study.loading import Study
 from wordtrace.study.models import Model, Vectors
 from wordtrace.study.section import Spelling
@@ -22,6 +26,22 @@ Opener = Callable[[], Any]
 
 # The last number in a file's name, unless it is a width such as `300d`.
 STEP_IN_NAME = r"(?:.*\D)?(\d+)(?![\dd])(?:\D|\d+d)*\.(?:txt|vec|bin)(?:\.gz|\.bz2|\.xz|\.zip)?"
+YEARS = range(1400, 2101)
+COUNTED = re.compile(r"step|epoch|iter|checkpoint|ckpt|batch", re.IGNORECASE)
+SAMPLES, SAMPLE_BYTES = 16, 4096
+
+
+def traits_of_file(path: Path) -> Traits:
+    try:
+        size = path.stat().st_size
+        sample = hashlib.sha256(str(size).encode())
+        with path.open("rb") as file:
+            for part in range(SAMPLES):
+                file.seek(size * part // SAMPLES)
+                sample.update(file.read(SAMPLE_BYTES))
+    except OSError as error:
+        raise unreadable(path, error) from None
+    return Traits(sample.hexdigest()[:24])
 
 
 def open_local(path: Path) -> BinaryIO:
@@ -36,7 +56,7 @@ def read_vector_file(
             opener, name, list(wanted), spelling=spelling, progress=progress, **options
         )
     tokens = {w: token for w, token in zip(found.words, found.tokens, strict=True) if w != token}
-    return Fetched([[Rows(found.words, found.values)]], tokens=tokens)
+    return Fetched([[WordRows(found.words, found.values)]], tokens=tokens)
 
 
 class FileSource(Source):
@@ -49,41 +69,71 @@ class FileSource(Source):
     def checkpoint(self, name: str, step: int, version: str, opener: Opener) -> Checkpoint:
         spelling = self.study.settings.spelling
         reader = partial(read_vector_file, opener, name, spelling, self.options)
-        return Checkpoint(name, step, digest(version, self.options), reader)
+        return Checkpoint(name, step, digest(version, name, step, self.options), reader)
 
     def local(self, path: Path, name: str, step: int) -> Checkpoint:
-        return self.checkpoint(name, step, fingerprint(path, name), partial(open_local, path))
+        return replace(
+            self.checkpoint(name, step, stamp(path, name), partial(open_local, path)),
+            inspect=partial(traits_of_file, path),
+            path=path,
+            written=path.stat().st_mtime,
+        )
+
+    @cached_property
+    def listed(self) -> list[Checkpoint]:
+        return self._list()
+
+    @abstractmethod
+    def _list(self) -> list[Checkpoint]: ...
+
+    def checkpoints(self) -> list[Checkpoint]:
+        return self.listed
 
     def whole_words(self, limit: int | None) -> list[str]:
-        memo = digest("words", self.identity, limit)
+        memo = digest("words", READER, self.places[-1], limit)
 
         def read() -> dict[str, Any]:
-            last, known = self.checkpoints()[-1], self.store.recall(memo)
+            last, known = self.listed[-1], self.store.recall(memo)
             if known and known["version"] == last.version:
                 return known
             assert isinstance(last.reader, partial)
-            words = list_words(last.reader.args[0], last.name, limit, **self.options)
+            try:
+                words = list_words(last.reader.args[0], last.name, limit, **self.options)
+            except WordtraceError:
+                if not known:
+                    raise
+                return known
             return {"version": last.version, "words": words}
 
-        return self.store.outliving(memo, read)["words"]
+        try:
+            return self.store.outliving(memo, read)["words"]
+        except (NotFoundError, UnreachableError):
+            if former := self.store.recall(digest("words", self.former_identity, limit)):
+                return former["words"]
+            raise
 
 
-class VectorFile(FileSource):
+class StaticVectors(FileSource):
     entry: Vectors
+    alone = True
 
-    def __init__(self, study: Study, entry: Vectors, path: str) -> None:
-        super().__init__(study, entry, f"{entry.hub}/{path}" if entry.hub else path)
+    def __init__(self, study: Study, entry: Vectors, path: str, runs: Runs) -> None:
+        super().__init__(study, entry, f"{entry.hub}/{path}" if entry.hub else path, runs)
         self.path = path
+
+    @cached_property
+    def places(self) -> list[str]:
+        return [f"{p}@{self.entry.revision}:{self.entry.member}" for p in super().places]
 
     @property
     def options(self) -> dict[str, Any]:
         return super().options | {"member": self.entry.member}
 
     @property
-    def identity(self) -> list[Any]:
-        return [*super().identity, self.entry.member, self.entry.revision]
+    def former_identity(self) -> list[Any]:
+        return self._identity("VectorFile", self.entry.member, self.entry.revision)
 
-    def checkpoints(self) -> list[Checkpoint]:
+    def _list(self) -> list[Checkpoint]:
         if self.entry.hub is None:
             return [self.local(self.study.path(self.path), self.path, 0)]
         commit, opener = open_hub_file(self.entry.hub, self.path, self.entry.revision)
@@ -92,12 +142,21 @@ class VectorFile(FileSource):
 
 class VectorFolder(FileSource):
     entry: Model
+    separate = True
 
     @property
-    def identity(self) -> list[Any]:
-        return [*super().identity, self.entry.pattern]
+    def former_identity(self) -> list[Any]:
+        return self._identity("VectorFolder", self.entry.pattern)
 
-    def checkpoints(self) -> list[Checkpoint]:
+    def admits(self, record: Record) -> bool:
+        pattern = self.entry.pattern
+        return not pattern or bool(re.fullmatch(pattern, record.name.rpartition("/")[2]))
+
+    def unit(self, records: list[Record]) -> str:
+        dated = (r.step in YEARS and not COUNTED.search(Path(r.name).name) for r in records)
+        return "year" if all(dated) else "step"
+
+    def _list(self) -> list[Checkpoint]:
         folder = self.study.path(self.label)
         if not folder.is_dir():
             raise NotFoundError(f'There is no folder "{self.label}" (looked for {folder}).')

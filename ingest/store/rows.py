@@ -23,7 +23,7 @@ _VALUES_PER_GROUP = 2**20
 _DTYPES = ("float16", "float32")
 
 
-class Rows(NamedTuple):
+class WordRows(NamedTuple):
     words: list[str]
     values: np.ndarray
 
@@ -97,6 +97,10 @@ class StoredRows:
     def parts(self) -> list[Part]:
         return [Part(path) for path in self.files]
 
+    @property
+    def words(self) -> list[str]:
+        return [word for part in self.parts for word in part.words]
+
     def lacking(self, words: Sequence[str]) -> list[str]:
         found = np.zeros(len(words), bool)
         for part in self.parts:
@@ -130,7 +134,7 @@ class StoredRows:
         row = {word: index for index, word in enumerate(words) if found[index]}
         return values, *(np.array([row.get(w, -1) for w in words], np.int64) for words in lists)
 
-    def write(self, rows: Rows) -> None:
+    def write(self, rows: WordRows) -> None:
         """Add the words that are not stored yet. A reader sees each file before or after."""
         new = set(self.lacking(rows.words))
         fresh = np.array([word in new for word in rows.words], bool)

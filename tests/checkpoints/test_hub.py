@@ -14,7 +14,7 @@ import huggingface_hub
 import numpy as np
 import pytest
 import torch
-from support.hub import FAULTS, Hub, HubProcess
+from support.hub import FAULTS, Hub, HubProcess, configure
 from support.models import INPUT, random_matrix, write_checkpoint, write_run
 
 from wordtrace.errors import NotFoundError, UnreachableError, WordtraceError
@@ -69,7 +69,7 @@ def test_few_resolves_and_few_bytes(hub, folder, place, tmp_path):
     ("fault", "kind"), [(f, kind) for f, kinds in FAULTS.items() for kind in kinds if f != "402"]
 )
 def test_a_passing_fault_is_survived(hub, folder, place, tmp_path, monkeypatch, fault, kind):
-    monkeypatch.setenv("HF_HUB_DOWNLOAD_TIMEOUT", "0.3" if fault == "stall" else "30")
+    configure(monkeypatch, HF_HUB_DOWNLOAD_TIMEOUT=0.3 if fault == "stall" else 30)
     hub.inject(fault, times=2, on=kind)
     [revision] = list_revisions(REPO, tmp_path)
     assert revision.place.read("config.json") == (folder / "config.json").read_bytes()
@@ -159,7 +159,7 @@ def test_the_token_goes_only_to_the_hub(hub, place, tmp_path, monkeypatch, redir
 def test_a_hub_that_never_answered_is_given_up_soon(hub, tmp_path, monkeypatch):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{unheard.getsockname()[1]}")
+        configure(monkeypatch, ENDPOINT=f"http://127.0.0.1:{unheard.getsockname()[1]}")
         monkeypatch.setattr("wordtrace.ingest.checkpoints.transport._reached", set())
         before = client.traffic.requests
         with pytest.raises(UnreachableError, match="HF_ENDPOINT"):
@@ -184,7 +184,7 @@ def test_the_hub_cache_serves_online_and_offline(hub, place, tmp_path, monkeypat
 
     def offline():
         with monkeypatch.context() as patch:
-            patch.setenv("HF_HUB_OFFLINE", "1")
+            configure(patch, HF_HUB_OFFLINE=True)
             assert open_place(REPO, tmp_path) == list_revisions(REPO, tmp_path)[0].place == place
             check(place)
 

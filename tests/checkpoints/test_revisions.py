@@ -35,10 +35,17 @@ def steps(*arguments, **options):
         ("stanford-crfm/alias", {"checkpoint-90": (90, None), "checkpoint-400": (400, None)}),
         ("LLM360/Amber", {"ckpt_000": (0, None), "ckpt_359": (359, None)}),
         ("google/multiberts-seed_0-step_20k", {"main": (20_000, None)}),
+        ("bigscience/bloom-560m-intermediate", {"global_step1000": (1000, None)}),
+        ("babylm/entry", {"chck_9M": (9_000_000,) * 2, "chck_10M": (10_000_000,) * 2}),
+        (
+            "HuggingFaceTB/SmolLM3-3B-checkpoints",
+            {"stage1-step-40000": (40_000, 94_371_840_000), "stage2-step-80000": (80_000, 188_743_680_000)},
+        ),
         ("org/plain", {"main": (0, None)}),
     ],
 )
 def test_suites(hub, publish, tmp_path, repo, expected):
+    hub.tags = {"global_step1000"}
     publish(repo, "onnx", *reversed(expected))
     found = list_revisions(repo, tmp_path)
     assert [(r.name, (r.step, r.tokens_seen)) for r in found] == list(expected.items())
@@ -69,6 +76,8 @@ def test_final_and_named_revisions_need_no_branch_list(hub, publish, tmp_path):
             ["stage2-ingredient2-step1000-tokens5B", "stage2-ingredient2-step2000-tokens9B"],
         ],
         [["stage1-step300-tokens1B"], ["stage2-ingredient1-step1000-tokens5B"]],
+        [["stage1-step1000", "stage1-step3000"], ["stage2-step2000"]],
+        [["epoch_1", "epoch_2"]],
         [["step1", "step2"], ["step01"]],
         [["checkpoint-5"], ["step5"]],
     ],
@@ -84,8 +93,8 @@ def test_rival_runs_are_never_merged(publish, tmp_path, groups):
 
 def test_a_studys_own_pattern(tmp_path):
     write_run(tmp_path / "run", {10: MATRIX, 9: MATRIX}, name="it's [{}]")
-    found = list_revisions("run", tmp_path, pattern=r"it's \[(\d+)\]", tokens_per_step=5)
-    assert [(r.step, r.tokens_seen, r.commit) for r in found] == [(9, 45, None), (10, 50, None)]
+    found = list_revisions("run", tmp_path, pattern=r"it's \[(\d+)\]")
+    assert [(r.step, r.tokens_seen, r.commit) for r in found] == [(9, None, None), (10, None, None)]
     mistakes = {"(": "no regular", "it.*": "needs a group", "(it).*": "must be", "(9)": "Among"}
     for pattern, message in mistakes.items():
         with pytest.raises(WordtraceError, match=message):

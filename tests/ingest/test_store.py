@@ -9,7 +9,7 @@ from support.studies import WORDS, drifting
 from wordtrace import WordtraceError
 from wordtrace.base.atomic import Snapshots
 from wordtrace.ingest.store import rows as rows_module
-from wordtrace.ingest.store.rows import Rows, StoredRows
+from wordtrace.ingest.store.rows import StoredRows, WordRows
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
@@ -21,7 +21,7 @@ def test_rows_only_gain_words_and_keep_every_bit(tmp_path_factory, batches, seed
         halves = rng.random(len(words)) < 0.5
         values[halves] = values[halves].astype(np.float16)
         values[:, 0] = rng.choice([-0.0, 0.0, 65504, np.inf], len(words))
-        StoredRows(folder, "k").write(Rows(words, values))
+        StoredRows(folder, "k").write(WordRows(words, values))
         expected = dict(zip(words, values, strict=True)) | expected
     stored = StoredRows(folder, "k")
     values, found = stored.take([*expected, ""])
@@ -35,7 +35,7 @@ def test_rows_only_gain_words_and_keep_every_bit(tmp_path_factory, batches, seed
 
 def test_any_rows_can_be_taken_from_many_row_groups(tmp_path):
     words, matrix = [f"w{i:04}" for i in range(1500)], random_matrix(1500, 700)
-    StoredRows(tmp_path, "k").write(Rows(words, matrix))
+    StoredRows(tmp_path, "k").write(WordRows(words, matrix))
     chosen = [1499, 0, 374, 373, 1499, 1200]
     values, _ = StoredRows(tmp_path, "k").take([words[i] for i in chosen])
     np.testing.assert_array_equal(values, matrix[chosen])
@@ -44,13 +44,13 @@ def test_any_rows_can_be_taken_from_many_row_groups(tmp_path):
 @pytest.mark.parametrize("width", [128, 1024])
 def test_float16_rows_take_little_more_than_their_raw_size(tmp_path, width):
     matrix = random_matrix(1350, width)
-    StoredRows(tmp_path, "k").write(Rows([f"word{i}" for i in range(1350)], matrix.astype("f4")))
+    StoredRows(tmp_path, "k").write(WordRows([f"word{i}" for i in range(1350)], matrix.astype("f4")))
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 1.1 * matrix.nbytes
 
 
 def test_a_later_format_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(rows_module, "FORMAT_VERSION", 2)
-    StoredRows(tmp_path, "k").write(Rows(["a"], random_matrix(1)))
+    monkeypatch.setattr(rows_module, "FORMAT_VERSION", 99)
+    StoredRows(tmp_path, "k").write(WordRows(["a"], random_matrix(1)))
     with pytest.raises(WordtraceError, match="Upgrade wordtrace"):
         StoredRows(tmp_path, "k").take(["a"])
 

@@ -4,7 +4,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from support.hub import Hub
+from support.hub import Hub, configure
 from support.models import write_run
 from support.studies import WORDS, drifting
 
@@ -86,7 +86,7 @@ def test_a_stored_suite_works_offline(lab, serve, monkeypatch):
     before = lab.manifest("checkpoints")
     assert lab.statuses("final") == {143_000: "ok"}
     hub.reset()
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    configure(monkeypatch, HF_HUB_OFFLINE=True)
     lab.ingest().check()
     assert lab.manifest("checkpoints") == before
     assert not hub.counts

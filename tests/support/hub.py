@@ -45,6 +45,12 @@ LARGE = (".safetensors", ".bin", ".zip", ".gz", ".model")
 CHUNK = 1 << 16
 
 
+def configure(monkeypatch, **settings):
+    """Change huggingface_hub's constants for one test."""
+    for name, value in settings.items():
+        monkeypatch.setattr(f"huggingface_hub.constants.{name}", value)
+
+
 class _Client:
     url: str
 
@@ -64,11 +70,21 @@ class _Client:
 
     def use(self, monkeypatch, folder, token=None):
         """Set those variables. The only token that is sent is the one given here."""
+        import huggingface_hub.constants  # noqa: F401 (so that it keeps the real ones afterwards)
+
         for name, value in self.environment(folder).items():
             monkeypatch.setenv(name, value)
         if token:
             monkeypatch.setenv("HF_TOKEN", token)
             monkeypatch.delenv("HF_HUB_DISABLE_IMPLICIT_TOKEN")
+        # huggingface_hub reads them once, when it is imported.
+        configure(
+            monkeypatch,
+            ENDPOINT=self.url,
+            HF_HUB_CACHE=self.environment(folder)["HF_HUB_CACHE"],
+            HF_HUB_OFFLINE=False,
+            HF_HUB_DISABLE_IMPLICIT_TOKEN=not token,
+        )
         return self
 
 
@@ -97,6 +113,7 @@ class Hub(_Client):
         self.token = token  # If set, every repository is private.
         self.list_branches, self.redirect = list_branches, redirect
         self.fault_rate = fault_rate  # The share of requests that meet one of PASSING_FAULTS.
+        self.tags = set()  # The names in `repos` that are tags, and not branches.
         self.renamed = {}  # {old repo: new repo}
         self.retry_after = 0  # The seconds that a 429 asks for.
         self.counts, self.faults, self.log = Counter(), Counter(), []
@@ -203,7 +220,9 @@ class Hub(_Client):
                 {"name": name, "ref": f"refs/heads/{name}", "targetCommit": self.commit(repo, name)}
                 for name in self.repos[repo]
             ]
-            return 200, {}, json.dumps({"branches": branches, "tags": [], "converts": []}).encode()
+            tags = [ref for ref in branches if ref["name"] in self.tags]
+            branches = [ref for ref in branches if ref not in tags]
+            return 200, {}, json.dumps({"branches": branches, "tags": tags}).encode()
 
         branch = self._branch(repo, unquote(route[3]))
         if branch is None:

@@ -13,7 +13,7 @@ from typing import Any
 
 from wordtrace.errors import WordtraceError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PARTIAL = ".partial"
 
 

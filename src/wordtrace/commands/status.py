@@ -1,20 +1,19 @@
 """`wordtrace status`: what is stored, missing, suspect or stale, and what ingest would fetch."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 from wordtrace.base.atomic import read_json
 from wordtrace.base.folder import Folder
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.describe import manifest_tables
-from wordtrace.ingest.fetch import already_done, fetch
-from wordtrace.ingest.plan import plan
+from wordtrace.ingest.describe import curves_of, manifest_tables
+from wordtrace.ingest.fetch import fetch, to_read
+from wordtrace.ingest.plan import Plan, undone
 from wordtrace.ingest.sources import sources_of
 from wordtrace.ingest.sources.base import Source
 from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import is_current
 from wordtrace.ingest.tracked import Tracked, track
-from wordtrace.ingest.verdicts import Run
+from wordtrace.ingest.verdicts import Curve
 from wordtrace.results.published import CATALOG, snapshots
 from wordtrace.results.summary import columns, left_out, some
 from wordtrace.study.loading import load_study
@@ -29,15 +28,13 @@ def status(folder: Folder = ".") -> str:
     tracked = track(study, lambda limit: [] if first.pending else first.whole_words(limit))
     table: list[tuple[object, ...]] = [("model", "ok", "missing", "suspect", "to fetch")]
     remarks: list[str] = []
-    runs = [_survey(source, tracked, table, remarks) for source in sources]
-    settled = [run for run in runs if run and run.is_settled]
+    surveys = [_survey(source, tracked, table, remarks) for source in sources]
+    curves = {model: curve for survey in surveys for model, curve in (survey or {}).items()}
 
     manifest, published = store.manifests.current(), snapshots(study.root).current()
     if not manifest or not published:
         state = "There are no results yet: `wordtrace run` makes them."
-    elif len(settled) < len(runs) or not is_current(
-        store, manifest_tables(study, tracked, settled)
-    ):
+    elif None in surveys or not is_current(store, manifest_tables(study, tracked, curves, [])):
         state = "The results are stale: the study or its sources have changed. `wordtrace run`."
     elif read_json(published / CATALOG)["build"] != build_id(manifest):
         state = "The results are stale: they predate the last ingest or upgrade. `wordtrace build`."
@@ -50,41 +47,41 @@ def status(folder: Folder = ".") -> str:
 
 def _survey(
     source: Source, tracked: Tracked, table: list[tuple[object, ...]], remarks: list[str]
-) -> Run | None:
-    name = source.entry.name
+) -> dict[str, Curve] | None:
+    """A source's models, if an ingest would find nothing to read and none of them unusable."""
+    name, to_fetch = source.entry.name, defaultdict(list)
     try:
         if source.pending:
             raise WordtraceError(f"ingest would {source.pending}.")
-        run = Run(plan(source, tracked))
+        plan = Plan(source, tracked)
+        while not plan.is_done:
+            for owner, job in undone(plan, retrying=False):
+                if not (words := set(to_read(job))):
+                    owner.take(job, fetch(job))
+                    continue
+                step = job.checkpoint.step
+                owner.waiting.add((step, job.other_file))
+                if not job.other_file:
+                    count = len(words & tracked.roles.keys()) or len(words)
+                    to_fetch[count].append(step if owner is plan else 0)
+            plan.settle()
+        curves = curves_of(plan)
     except WordtraceError as error:
         table += [(model, "-", "-", "-", "?") for model in source.layers]
         remarks.append(f"{name}: {error}")
         return None
-    to_fetch: dict[int, list[int]] = defaultdict(list)
-    for step in run.plan.steps:
-        job = run.plan.job(step)
-        outcome = already_done(job)
-        if not outcome and source.store.summary(job.keys[0]).problem:
-            outcome = already_done(replace(job, reader=None))
-        lacking = [] if outcome else source.store.rows(job.keys[0]).lacking(list(job.wanted))
-        if lacking and job.reader:
-            to_fetch[len(lacking)].append(step)
-        else:
-            run.first[step] = outcome or fetch(replace(job, keep_records=False))
-    for step in run.worth_other_file():
-        if outcome := already_done(run.plan.job(step, other_file=True)):
-            run.other[step] = outcome
-    for layer, model in enumerate(source.layers):
-        verdicts = run.verdicts(layer)
-        counts = Counter(verdict.status for verdict in verdicts.values())
-        waiting = len(run.plan.steps) - len(run.first)
+    waiting = sum(map(len, to_fetch.values()))
+    for model, curve in curves.items():
+        counts = Counter(verdict.status for verdict in curve.verdicts.values())
         table.append((model, counts["ok"], counts["missing"], counts["suspect"], waiting))
         alike = defaultdict(list)
-        for step, verdict in verdicts.items():
+        for step, verdict in curve.verdicts.items():
             if verdict.reason:
                 alike[verdict.status, verdict.reason].append(step)
         remarks += (left_out(model, *why, steps) for why, steps in alike.items())
-    for words, steps in to_fetch.items():
-        remarks.append(f"{name}: ingest would fetch {words:,} words at step {some(steps)}.")
-    remarks += (f"{name}: {note}" for note in (*source.notes, *run.plan.notes))
-    return run
+    for count, steps in to_fetch.items():
+        remarks.append(f"{name}: ingest would fetch {count:,} words at step {some(sorted(steps))}.")
+    notes = [*source.notes, *(note for curve in curves.values() for note in curve.notes)]
+    remarks += (f"{name}: {note}" for note in dict.fromkeys(notes))
+    usable = (any(v.status == "ok" for v in curve.verdicts.values()) for curve in curves.values())
+    return curves if all(usable) and not waiting else None

@@ -52,6 +52,7 @@ class Model(Section):
     recording: Name | None = None
     vector_files: Name | None = None
     word2vec: Word2vec | None = None
+    stored: Name | None = None
     steps: Annotated[
         Literal["all", "final"] | Annotated[list[NonNegativeInt], Field(min_length=1)] | LogSteps,
         expects("all, final, a list of steps, or {log: N} with N of 2 or more"),
@@ -70,11 +71,13 @@ class Model(Section):
     tokens_per_step: PositiveInt | None = None
     base: str | None = None
     group: str | None = None
+    align: Literal["auto", "always", "never"] = "auto"
+    one_run: bool = False
     encoding: str | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self._require_one_of("checkpoints", "recording", "vector_files", "word2vec")
+        self._require_one_of("checkpoints", "recording", "vector_files", "word2vec", "stored")
         if self.checkpoints is None:
             unused = {"revision", "tokenizer", "tensor", "base"} & self.model_fields_set
             if unused or self.hidden_layers or (self.layer == "output" and not self.recording):

@@ -1,6 +1,17 @@
-"""Thinning a run's steps."""
+"""Choosing among a run's steps."""
 
 import numpy as np
+
+from wordtrace.study.models import LogSteps
+
+
+def choose(steps: list[int], setting: str | list[int] | LogSteps) -> list[int]:
+    """Those of these sorted steps that a model's `steps` selects."""
+    if isinstance(setting, list):
+        return [step for step in steps if step in setting]
+    if isinstance(setting, LogSteps):
+        return log_spaced(steps, setting.log)
+    return steps[-1:] if setting == "final" else steps
 
 
 def log_spaced(steps: list[int], count: int) -> list[int]:
