@@ -21,7 +21,7 @@ def costly(
     if not any(summary.absent or summary.zero for summary in steps.values()):
         return {}
     known = set(words)
-    rated = [
+    rated: list[Units] = [
         [(pair.word_a, pair.word_b) for pair in benchmark.pairs]
         for benchmark in tracked.benchmarks.values()
         if isinstance(benchmark, PairBenchmark)

@@ -30,7 +30,9 @@ def manifest_tables(
     tables: Manifest = {name: [] for name in SCHEMAS}
     add_tracked(tables, study, tracked)
     (settings,) = tables["settings"]
-    tables["settings"] = [settings._replace(baselines=[b for b in settings.baselines if b in curves])]
+    tables["settings"] = [
+        settings._replace(baselines=[b for b in settings.baselines if b in curves])
+    ]
     for model, curve in curves.items():
         _add_model(tables, model, curve)
     tables["models"][0].notes.extend(f"Left out of the study: {why}" for why in left_out)
@@ -43,7 +45,9 @@ def _add_model(tables: Manifest, model: str, curve: Curve) -> None:
     ok = {step: verdict for step, verdict in curve.verdicts.items() if verdict.status == "ok"}
     for step, verdict in curve.verdicts.items():
         record = verdict.record
-        key, commit, seen = (record.key, record.commit, record.tokens_seen) if record else [None] * 3
+        key, commit, seen = (
+            (record.key, record.commit, record.tokens_seen) if record else [None] * 3
+        )
         if entry and entry.tokens_per_step and not verdict.label:
             seen = entry.tokens_per_step * step
         reason = verdict.reason and source.shareable(verdict.reason)

@@ -47,8 +47,8 @@ class Lineage:
                 if not run.recipes and self.source.is_at(run):
                     self._give_place(run)
             return self.own[0] if self.own else None
-        if not self.numbered and (run := self._run_beside()):
-            return run
+        if not self.numbered and (beside := self._run_beside()):
+            return beside
         self.own = [run for run in self.own if run.numbered == self.numbered]
         unknown = self._unknown()
         for run in self.own:
@@ -84,9 +84,8 @@ class Lineage:
     def _refresh(self, run: StoredRun) -> None:
         for step in self.held(run) & self.found.keys():
             old, new = run.steps[step], self.found[step]
-            same = old.version == new.version
-            kept = {"other": new.other or old.other, "sample": new.sample or old.sample}
-            run.steps[step] = replace(new, **kept) if same else new
+            kept = replace(new, other=new.other or old.other, sample=new.sample or old.sample)
+            run.steps[step] = kept if old.version == new.version else new
 
     def _recognize(self, run: StoredRun, steps: list[int]) -> None:
         """Find the steps that were saved anew, or read in another way, with the same vectors."""
@@ -153,7 +152,9 @@ class Lineage:
             old, new = run.steps[shared[-1]], self.found[shared[-1]]
             worth_a_look = repointed or self.source.is_at(run) or old.reader != new.reader
             return worth_a_look and self.evidence.misread(old, new) is not None
-        moved = repointed and self.source.recipe in run.recipes and all(map(self._gone, run.records))
+        moved = (
+            repointed and self.source.recipe in run.recipes and all(map(self._gone, run.records))
+        )
         first = self.found[next((step for step in unknown if step), 0)]
         if not moved or self.own or first.step <= max(run.steps):
             return False

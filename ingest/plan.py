@@ -39,7 +39,9 @@ class Plan:
             words = source.words(tracked)
             background = [w for w in source.background(tracked) if w not in tracked.roles]
         recipes = [digest(source.recipe, layer) for layer in source.layers.values()]
-        self.request = Request(source.study.root, recipes, words, background, source.computed)
+        self.request: Request = Request(
+            source.study.root, recipes, words, background, source.computed
+        )
 
     def _list(self) -> dict[int, Checkpoint]:
         try:
@@ -161,7 +163,7 @@ class Plan:
 
     def _find_base(self) -> None:
         layer = next(iter(self.source.layers.values()))
-        known = [*self.listed.values(), *self.steps(layer).values()]
+        known: list[Checkpoint | Record] = [*self.listed.values(), *self.steps(layer).values()]
         if self.source.base is None or any(one.numbered and not one.step for one in known):
             return
         try:
@@ -192,7 +194,7 @@ def record_of(
         recipe=source.recipe,
         numbered=checkpoint.numbered,
         version=checkpoint.version,
-        path=checkpoint.path and source.relative(checkpoint.path),
+        path=source.relative(checkpoint.path) if checkpoint.path else None,
         commit=checkpoint.commit,
         tokens_seen=traits.tokens_seen or checkpoint.tokens_seen,
         sample=traits.sample or other.traits.sample,

@@ -109,6 +109,8 @@ def ingest_study(study: Study, scheduler: str | None = None) -> Ingested:
             pool.everywhere(partial(share_pauses, study.root / PRIVATE / "hub-pause"))
         sources = sources_of(study)
         tracked = tracked_words(study, sources, failures)
+        for note in tracked.notes:
+            log.info("%s", note)
         plans = _plan_all(sources, tracked, failures)
         _carry_out(pool, plans, failures)
         curves: dict[str, Curve] = {}

@@ -68,9 +68,9 @@ class Curve:
             for step in plan.listed.keys() - stored.keys():
                 if plan.listed[step].numbered and plan.is_foreign(step, self.layer):
                     self._missing[step] = "it is left from an earlier run in the same place"
-        if stored and not all(one.numbered for one in plan.listed.values()):
-            if all(record.numbered for record in stored.values()):
-                self.notes.append("The model in its folder has no step number, and is left out.")
+        lone = not all(one.numbered for one in plan.listed.values())
+        if lone and stored and all(record.numbered for record in stored.values()):
+            self.notes.append("The model in its folder has no step number, and is left out.")
         return self._with_base(records)
 
     def _with_base(self, records: dict[int, Record]) -> dict[int, Record]:

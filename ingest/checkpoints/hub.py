@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote, urljoin
 
+import huggingface_hub
 from huggingface_hub import constants
 
 from wordtrace.errors import UnreachableError, WordtraceError
@@ -31,7 +32,7 @@ __all__ = ["stopping", "traffic"]
 T = TypeVar("T")
 R = TypeVar("R")
 
-REPO = re.compile(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
+REPO = re.compile(r"(?!.*(--|\.\.|\.git$))(\w[\w.-]{0,95}\b/)?\w[\w.-]{0,95}\b", re.ASCII)
 COMMIT = re.compile(r"[0-9a-f]{40}")
 ACCESS_HINT = "If it is private or gated, set HF_TOKEN to a token that has access."
 
@@ -52,8 +53,14 @@ def not_cached(what: object) -> UnreachableError:
     return UnreachableError(f"HF_HUB_OFFLINE is set, and the hub cache does not hold {what}.")
 
 
-def cache_folder(repo: str) -> Path:
-    return Path(constants.HF_HUB_CACHE, constants.REPO_ID_SEPARATOR.join(["models", *repo.split("/")]))
+def cached(repo: str, commit: str, name: str) -> Path | None:
+    path = huggingface_hub.try_to_load_from_cache(repo, name, revision=commit)
+    return Path(path) if isinstance(path, str) else None
+
+
+def cached_as_absent(repo: str, commit: str, name: str) -> bool:
+    found = huggingface_hub.try_to_load_from_cache(repo, name, revision=commit)
+    return found is huggingface_hub._CACHED_NO_EXIST
 
 
 def refs(repo: str) -> dict[str, str]:
@@ -204,14 +211,14 @@ def _credentials(url: str) -> dict[str, str]:
     """The user's token, for the hub's own address and no other."""
     if not _is_hub(url) or constants.HF_HUB_DISABLE_IMPLICIT_TOKEN:
         return {}
-    from huggingface_hub import get_token
-
-    token = get_token()
+    token = huggingface_hub.get_token()
     return {"authorization": f"Bearer {token}"} if token else {}
 
 
 def _cached_branches(repo: str) -> dict[str, str]:
-    refs = cache_folder(repo) / "refs"
+    from huggingface_hub.file_download import repo_folder_name
+
+    refs = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=repo, repo_type="model"), "refs")
     found = {
         path.relative_to(refs).as_posix(): path.read_text(errors="replace").strip()
         for path in refs.rglob("*")

@@ -110,8 +110,9 @@ class Place:
             yield self.folder / self.file
             return
         files = self._model_files()
-        if all(isinstance(file, LocalFile) for file in files.values()):
-            yield self._folder()
+        first = hub.cached(self.repo, self.commit, next(iter(files)))
+        if first and all(isinstance(file, LocalFile) for file in files.values()):
+            yield first.parent
             return
         if scratch:
             scratch.mkdir(parents=True, exist_ok=True)
@@ -145,20 +146,17 @@ class Place:
                 return {name: file} | {other: self.require(other) for other in sorted(others)}
         raise self.lacks("weights")
 
-    def _folder(self) -> Path:
-        return self.folder or hub.cache_folder(self.repo) / "snapshots" / self.commit
-
     def _on_disk(self, name: str) -> LocalFile | None:
-        path = self._folder() / name
         try:
-            return LocalFile(path, f"{self}/{name}") if path.is_file() else None
+            path = self.folder / name if self.folder else hub.cached(self.repo, self.commit, name)
+            return LocalFile(path, f"{self}/{name}") if path and path.is_file() else None
         except OSError as error:
             raise unreadable(f"{self}/{name}", error) from None
 
     def _worth_asking(self, name: str) -> bool:
         if self.folder or hub.offline():
             return False
-        return not (hub.cache_folder(self.repo) / ".no_exist" / self.commit / name).exists()
+        return not hub.cached_as_absent(self.repo, self.commit, name)
 
 
 def parse_object(data: bytes, name: str) -> dict[str, Any]:

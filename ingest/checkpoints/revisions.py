@@ -8,13 +8,14 @@ from pathlib import Path
 
 from wordtrace.errors import NotFoundError, UnreachableError, WordtraceError
 from wordtrace.ingest.checkpoints import hub, suites
-from wordtrace.ingest.checkpoints.places import ADAPTER_CONFIG, WEIGHTS, Place
+from wordtrace.ingest.checkpoints.distributed import METADATA
+from wordtrace.ingest.checkpoints.places import ADAPTER_CONFIG, ADAPTER_WEIGHTS, WEIGHTS, Place
 from wordtrace.ingest.checkpoints.ranged import unreadable
+from wordtrace.ingest.checkpoints.step_files import step_of_file, steps_in_files
+from wordtrace.ingest.checkpoints.trainers import STATE_FILE, weight_files
 from wordtrace.ingest.checkpoints.traits import trainer_state
+from wordtrace.ingest.checkpoints.weights import saved_step
 
-WEIGHT_FILE = re.compile(
-    r".*\.safetensors|(pytorch|adapter)_model.*\.bin|.*\.index\.json|adapter_config\.json"
-)
 TOKENIZER_FILE = re.compile(
     r"tokenizer.*\.json|vocab\.(txt|json)|merges\.txt|(added|special)_tokens.*\.json|.*\.model"
 )
@@ -57,7 +58,7 @@ def list_revisions(
         if path.is_dir():
             found = _in_folder(path, pattern, revision)
         elif path.exists():
-            raise WordtraceError(f"{path} is a file. Name the checkpoint's folder in study.yml.")
+            found = _one_file(path, pattern)
         elif local or not hub.REPO.fullmatch(source):
             raise NotFoundError(f"There is no folder {path}. Check the path in study.yml.")
         else:
@@ -68,7 +69,7 @@ def list_revisions(
                 step=step or 0,
                 version=version_of(place),
                 commit=place.commit or None,
-                tokens_seen=suites.tokens_seen(place.repo, name, step or 0) if step is not None else None,
+                tokens_seen=None if step is None else suites.tokens_seen(place.repo, name, step),
                 place=place,
                 numbered=step is not None,
                 written=_written(place),
@@ -81,7 +82,9 @@ def list_revisions(
         raise unreadable(error.filename or path, error) from None
 
 
-def open_place(source: str, root: Path, revision: str | None = None, *, local: bool = False) -> Place:
+def open_place(
+    source: str, root: Path, revision: str | None = None, *, local: bool = False
+) -> Place:
     """The final checkpoint of a folder or repository, or a folder that holds only a tokenizer."""
     source = re.sub(r"(^|/)tokenizer\.json$", r"\1.", source)
     path = _path(source, root)
@@ -98,33 +101,46 @@ def _path(source: str, root: Path) -> Path:
     return (root / os.path.expanduser(source)).absolute()  # noqa: PTH111
 
 
-def _in_folder(
-    folder: Path, pattern: str | None, revision: str | None
-) -> Found:
+def _in_folder(folder: Path, pattern: str | None, revision: str | None) -> Found:
     if revision is not None:
         if not (folder / revision).is_dir():
             raise NotFoundError(f"{folder} has no subfolder for `revision: {revision}`.")
         step = suites.step_in(revision, pattern)
         return [(step, revision, Place(folder / revision, run=folder))]
 
-    names = [child.name for child in folder.iterdir() if child.is_dir()]
+    top, children = Place(folder), [child.name for child in folder.iterdir()]
+    names = [name for name in children if (folder / name).is_dir()]
     steps = suites.steps_among(names, pattern, str(folder))
     found: Found = [(step, name, Place(folder / name, run=folder)) for step, name in steps.items()]
     if pattern is not None:
-        if not found:
-            raise _no_match(pattern, f"subfolder of {folder}", names)
+        if not (found := found or _as_found(steps_in_files(top, pattern))):
+            raise _no_match(pattern, f"subfolder or file of {folder}", children)
         return found
-    if any(_weight_files(folder / name) for name in steps.values()):
-        top = _step_at_top(folder) or 0
-        return [*found, (top, folder.name, Place(folder))] if top > max(steps) else found
-    if _weight_files(folder):
-        own = suites.step_in(folder.name)
-        place = Place(folder, run=None if own is None else folder.parent)
-        return [(_step_at_top(folder) if own is None else own, folder.name, place)]
+    if any(weight_files(place) for _, _, place in found):
+        last = _step_at_top(folder) or 0
+        return [*found, (last, folder.name, top)] if last > max(steps) else found
+    if (own := suites.step_in(folder.name)) is None and (files := steps_in_files(top, None)):
+        return _as_found(files)
+    if weight_files(top):
+        if own is not None:
+            return [(own, folder.name, Place(folder, run=folder.parent))]
+        return [(_step_at_top(folder), folder.name, top)]
     raise NotFoundError(
-        f"{folder} holds no checkpoint: no model.safetensors, pytorch_model.bin or adapter, in it "
-        "or in subfolders such as checkpoint-500. For other names, set `pattern:` in study.yml."
+        f"{folder} holds no checkpoint: no model.safetensors, pytorch_model.bin, adapter, or .pt, "
+        ".pth or .ckpt file, in it or in subfolders such as checkpoint-500. For other names, set "
+        "`pattern:` in study.yml."
     )
+
+
+def _as_found(files: dict[int, Place]) -> Found:
+    return [(step, place.file, place) for step, place in files.items()]
+
+
+def _one_file(path: Path, pattern: str | None) -> Found:
+    if path.name in (*WEIGHTS, *ADAPTER_WEIGHTS) or not STATE_FILE.fullmatch(path.name):
+        raise WordtraceError(f"{path} is a file. Name the checkpoint's folder in study.yml.")
+    place = Place(path.parent, file=path.name)
+    return [(step_of_file(place, pattern), path.name, place)]
 
 
 def _step_at_top(folder: Path) -> int | None:
@@ -132,14 +148,15 @@ def _step_at_top(folder: Path) -> int | None:
 
     Such a model mostly repeats the last checkpoint, or the best one.
     """
-    state = trainer_state(Place(folder)) if _weight_files(folder) else {}
+    top = Place(folder)
+    if (folder / METADATA).is_file():
+        return saved_step(top)
+    state = trainer_state(top) if _weight_files(top) else {}
     step = None if state.get("best_model_checkpoint") else state.get("global_step")
     return step if isinstance(step, int) and 0 <= step < 2**63 else None
 
 
-def _on_hub(
-    repo: str, path: Path, final: bool, pattern: str | None, revision: str | None
-) -> Found:
+def _on_hub(repo: str, path: Path, final: bool, pattern: str | None, revision: str | None) -> Found:
     absent = NotFoundError(
         f"There is no folder {path}, and the hub has no model {repo}"
         f"{f' with the revision {revision}' if revision else ''}. "
@@ -157,7 +174,7 @@ def _on_hub(
         steps: dict[int | None, str] = {step: name}
     else:
         commits = hub.refs(repo)
-        steps = {**suites.steps_among(commits, pattern, repo)}
+        steps = dict(suites.steps_among(commits, pattern, repo).items())
         if commits and not steps and pattern is not None:
             raise _no_match(pattern, f"branch or tag of {repo}", list(commits))
         if not steps and (numbered := [name for name in commits if re.search(r"\d", name)]):
@@ -176,28 +193,29 @@ def _no_match(pattern: str, what: str, names: list[str]) -> NotFoundError:
     return NotFoundError(f"`pattern: {pattern}` matches the whole name of no {what}.{some}")
 
 
-def _weight_files(folder: Path) -> list[Path]:
-    return sorted(p for p in folder.iterdir() if WEIGHT_FILE.fullmatch(p.name) and p.is_file())
+def _weight_files(place: Place) -> list[Path]:
+    """None of a format that is refused. Reading that step names it, and the other steps go on."""
+    try:
+        return weight_files(place)
+    except WordtraceError:
+        return []
 
 
 def _written(place: Place) -> float:
-    files = _weight_files(place.folder) if place.folder else []
-    return max((path.stat().st_mtime for path in files), default=0)
+    return max((path.stat().st_mtime for path in _weight_files(place)), default=0)
 
 
 def version_of(place: Place) -> str:
     """The commit, or a digest that changes with the files that a folder's vectors depend on."""
     if (folder := place.folder) is None:
         return place.commit
-    stats = [
-        (path.name, path.stat())
+    beside = [
+        path
         for path in sorted(folder.iterdir())
-        if (
-            WEIGHT_FILE.fullmatch(path.name)
-            or TOKENIZER_FILE.fullmatch(path.name)
-            or path.name in STATE_FILES
-        )
-        and path.is_file()
+        if TOKENIZER_FILE.fullmatch(path.name) or path.name in STATE_FILES
     ]
+    shared = [place.run / "config.json"] if place.run and place.run != folder else []
+    paths = [*_weight_files(place), *beside, *shared]
+    stats = [(path.name, path.stat()) for path in paths if path.is_file()]
     facts = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for name, s in stats]
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]

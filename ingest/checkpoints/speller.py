@@ -4,14 +4,13 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 from tokenizers import Tokenizer
 
 from wordtrace.errors import WordtraceError
-
-Spelling = Literal["running-text", "bare"]
+from wordtrace.study.section import Spelling
 
 BATCH = 4096
 LEAD_IN = "the"

@@ -10,9 +10,11 @@ from wordtrace.errors import WordtraceError
 # Trainer writes to tmp-checkpoint-N before it renames the folder.
 STEP_NAME = re.compile(
     r"(?!tmp-|\.)(?P<run>.*[-_])?(?P<word>(?:steps?|checkpoint|ckpt|chck|iter)[-_=]?)"
-    r"(?P<step>[0-9]{1,15})(?P<rest>(?P<thousands>[kMB])?(?:[-_].*)?)",
+    r"(?P<step>[0-9]{1,15})(?P<rest>(?P<thousands>[kMB])?(?:[-_].*|\.(?:pth?|ckpt|safetensors))?)",
     re.IGNORECASE,
 )
+# What changes from step to step in the names of one run: the epoch, and Lightning's metrics.
+COUNTS = re.compile(r"(epoch(?=[-_]?\d)|(?:epoch|loss|acc|accuracy|ppl)=)[-_]?[\d.]+")
 TOKENS = re.compile(r"tokens([0-9]{1,6}(?:\.[0-9]+)?)([MBT])")
 UNITS = {"": 1, "K": 10**3, "M": 10**6, "B": 10**9, "T": 10**12}
 
@@ -46,6 +48,11 @@ def step_in(name: str, pattern: str | None = None) -> int | None:
             f'but in "{name}" it is "{match[1] or ""}".'
         )
     return _scaled(digits[1], digits[2])
+
+
+def counts_steps(name: str) -> bool:
+    """Whether a name calls its number a step. That of ckpt_3.pt may be an index."""
+    return bool((usual := STEP_NAME.fullmatch(name)) and usual["word"].lower().startswith("step"))
 
 
 def _scaled(digits: str, unit: str | None) -> int:
@@ -99,7 +106,7 @@ def _look_up(table: dict[str, int], repo: str) -> int | None:
 
 def _run(name: str) -> str:
     match = STEP_NAME.fullmatch(name)
-    return re.sub(r"epoch[-_=]?\d+", "epoch", match["run"] or "") if match else ""
+    return COUNTS.sub(r"\1", match["run"] or "") if match else ""
 
 
 def unread_numbers(names: list[str], source: str) -> WordtraceError:

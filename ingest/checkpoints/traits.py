@@ -5,8 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.checkpoints.places import ADAPTER_WEIGHTS, WEIGHTS, Place
-from wordtrace.ingest.checkpoints.weights import open_weights
+from wordtrace.ingest.checkpoints.distributed import SplitTensor
+from wordtrace.ingest.checkpoints.places import ADAPTER_WEIGHTS, Place
+from wordtrace.ingest.checkpoints.tensors import Tensor
+from wordtrace.ingest.checkpoints.weights import model_weights, open_weights
 from wordtrace.ingest.store.catalog import Traits, digest
 
 LOCAL_TENSORS, HUB_TENSORS, SAMPLE_BYTES = 24, 6, 512
@@ -23,9 +25,9 @@ def traits_of(place: Place) -> Traits:
 
 
 def trainer_state(place: Place) -> dict[str, Any]:
-    """A folder's trainer_state.json. The weights serve without it, so a damaged one is passed over."""
+    """A folder's trainer_state.json. A damaged one is passed over, as the weights need none."""
     with suppress(WordtraceError):
-        return (place.folder and place.read_json("trainer_state.json")) or {}
+        return (place.folder and not place.file and place.read_json("trainer_state.json")) or {}
     return {}
 
 
@@ -42,15 +44,16 @@ def log_of(state: dict[str, Any]) -> dict[int, str]:
 def _sample(place: Place) -> str:
     """A digest of the middles of some tensors, which is the same in any format of file."""
     sample = hashlib.sha256()
-    if weights := open_weights(place, ADAPTER_WEIGHTS if _is_adapter(place) else WEIGHTS):
+    adapter = None if place.file else open_weights(place, ADAPTER_WEIGHTS)
+    if weights := adapter or model_weights(place):
         names = sorted(weights.files)
         most = LOCAL_TENSORS if place.folder else HUB_TENSORS
         for name in names[:: -(1 + len(names) // most)]:
-            tensor = weights.tensor(name)
-            start = (tensor.start + tensor.stop) // 2
-            sample.update(tensor.file.read(start, min(SAMPLE_BYTES, tensor.stop - start)))
+            sample.update(_middle(weights.tensor(name)))
     return sample.hexdigest()[:24]
 
 
-def _is_adapter(place: Place) -> bool:
-    return any(map(place.open, ADAPTER_WEIGHTS))
+def _middle(tensor: Tensor | SplitTensor) -> bytes:
+    block = tensor if isinstance(tensor, Tensor) else tensor.blocks[0][1]
+    start = (block.start + block.stop) // 2
+    return block.file.read(start, min(SAMPLE_BYTES, block.stop - start))

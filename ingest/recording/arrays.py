@@ -41,7 +41,9 @@ def as_matrix(given: Any, height: int) -> np.ndarray | None:
     except ValueError:
         matrix = np.empty(0)
     if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind in "OUSc":
-        raise WordtraceError("Can't record this. Pass a matrix of numbers with a row for each word.")
+        raise WordtraceError(
+            "Can't record this. Pass a matrix of numbers with a row for each word."
+        )
     if height and len(matrix) != height:
         raise WordtraceError(f"The array has {len(matrix):,} rows, for {height:,} words.")
     return matrix

@@ -30,13 +30,18 @@ def read_hidden(
     scratch: Path,
     wanted: Wanted,
 ) -> Fetched:
+    from wordtrace.ingest.text.backbone import check_hidden_layers
     from wordtrace.ingest.text.contextual import contextual_vectors
 
+    if place.repo or (base and base.repo):
+        check_hidden_layers(place, layers, base)
     with _ON_DISK, ExitStack() as copies:
         folder = copies.enter_context(place.local_copy(scratch=scratch))
         start = copies.enter_context(base.local_copy(scratch=scratch)) if base else None
         with _RUNNING:
-            vectors = contextual_vectors(folder, tokenizer(), wanted, layers, base=start)
+            vectors = contextual_vectors(
+                folder, tokenizer(), wanted, layers, base=start, name=str(place)
+            )
     return Fetched([[WordRows(list(wanted), vectors[layer])] for layer in layers])
 
 

@@ -77,7 +77,7 @@ class Recording(InStore):
 
 class Stored(InStore):
     @cached_property
-    def layers(self) -> dict[str, str]:  # type: ignore[override]
+    def layers(self) -> dict[str, str]:
         run = self.runs.get(self.label)
         return {self.entry.name: (run and run.layer) or "input"}
 

@@ -42,10 +42,14 @@ class Trained(FileSource):
     def folder(self) -> Path:
         names, former = self.corpus.text, self.store.trained / self._former_name
         paths = [self.study.path(name) for name in names]
-        if former.is_dir() and (
-            not all(path.is_file() for path in paths)
-            or [*map(format1.fingerprint, paths)] == self.former_text_versions(names)
-        ) and self.store.recall(digest("texts", names)) is None:
+        if (
+            former.is_dir()
+            and (
+                not all(path.is_file() for path in paths)
+                or [*map(format1.fingerprint, paths)] == self.former_text_versions(names)
+            )
+            and self.store.recall(digest("texts", names)) is None
+        ):
             return former
         method = type(self.corpus).__name__
         return self.store.trained / digest(method, self.arguments, self.text_versions(names))

@@ -13,6 +13,7 @@ from wordtrace.base.progress import byte_counter
 from wordtrace.errors import NotFoundError, UnreachableError, WordtraceError
 from wordtrace.ingest.checkpoints.places import open_hub_file
 from wordtrace.ingest.checkpoints.ranged import unreadable
+from wordtrace.ingest.files.projector import metadata_file
 from wordtrace.ingest.files.vectors import list_words, read_vectors
 from wordtrace.ingest.sources.base import Checkpoint, Fetched, Source, Wanted, stamp
 from wordtrace.ingest.store.catalog import Traits, digest
@@ -39,6 +40,8 @@ def traits_of_file(path: Path) -> Traits:
             for part in range(SAMPLES):
                 file.seek(size * part // SAMPLES)
                 sample.update(file.read(SAMPLE_BYTES))
+        if words := metadata_file(path):
+            sample.update(words.read_bytes())
     except OSError as error:
         raise unreadable(path, error) from None
     return Traits(sample.hexdigest()[:24])
@@ -72,8 +75,11 @@ class FileSource(Source):
         return Checkpoint(name, step, digest(version, name, step, self.options), reader)
 
     def local(self, path: Path, name: str, step: int) -> Checkpoint:
+        version = stamp(path, name)
+        if words := metadata_file(path):
+            version += stamp(words, words.name)
         return replace(
-            self.checkpoint(name, step, stamp(path, name), partial(open_local, path)),
+            self.checkpoint(name, step, version, partial(open_local, path)),
             inspect=partial(traits_of_file, path),
             path=path,
             written=path.stat().st_mtime,

@@ -86,7 +86,8 @@ class Embeddings(Tokenized):
         return [
             run
             for run in super().runs_at_place(layer, listed)
-            if not stages or not stages.isdisjoint(suites.stage(r.name) for r in run.records)
+            if not stages
+            or not stages.isdisjoint(suites.stage(r.name) for r in run.records)
             or all(suites.stage(record.name) is None for record in run.records)
         ]
 
@@ -271,7 +272,7 @@ class Embeddings(Tokenized):
                 inspect=partial(traits_of, place),
                 other_reader=other,
                 numbered=revision.numbered,
-                path=place.folder,
+                path=place.folder and place.folder / place.file,
                 written=revision.written,
                 commit=revision.commit,
                 tokens_seen=revision.tokens_seen,

@@ -79,7 +79,7 @@ def test_rows_are_what_transformers_loads(hub, tmp_path, kind, form, sharded, dt
 @pytest.mark.parametrize("repo", ["EleutherAI/pythia-14m", "distilbert/distilgpt2"])
 def test_published_rows(real_hub, tmp_path, monkeypatch, repo):
     loaded = transformers.AutoModelForCausalLM.from_pretrained(repo)
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     place, ids = open_place(repo, tmp_path), np.array([0, 4351, 6963, 6964, 50256])
     assert_same_bits(read_rows(place, ids, layer="input"), loaded.get_input_embeddings(), ids)
     assert_same_bits(read_rows(place, ids, layer="output"), loaded.get_output_embeddings(), ids)

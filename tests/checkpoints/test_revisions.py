@@ -39,7 +39,10 @@ def steps(*arguments, **options):
         ("babylm/entry", {"chck_9M": (9_000_000,) * 2, "chck_10M": (10_000_000,) * 2}),
         (
             "HuggingFaceTB/SmolLM3-3B-checkpoints",
-            {"stage1-step-40000": (40_000, 94_371_840_000), "stage2-step-80000": (80_000, 188_743_680_000)},
+            {
+                "stage1-step-40000": (40_000, 94_371_840_000),
+                "stage2-step-80000": (80_000, 188_743_680_000),
+            },
         ),
         ("org/plain", {"main": (0, None)}),
     ],

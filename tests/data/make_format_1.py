@@ -1,4 +1,4 @@
-"""Writes format-1-all.tar.xz: a made-up study with every kind of source, as commit 94aa83a stored it.
+"""Writes format-1-all.tar.xz: a made-up study of every kind of source, as 94aa83a stored it.
 
     PYTHONPATH=CHECKOUT/src:CHECKOUT/tests python tests/data/make_format_1.py
 

@@ -15,7 +15,7 @@ PYTHIA_STEPS = [0, *(2**i for i in range(10)), *range(1000, 143_001, 1000)]
 
 
 @pytest.fixture
-def run(lab):
+def run(lab, no_background):
     matrices = drifting([0, 10, 20, 30])
     lab.set(models=[lab.add_run("run", matrices)], words=WORDS[:5]).ingest()
     return matrices
@@ -70,8 +70,8 @@ def test_a_shorter_run_in_the_same_folder_is_not_mixed_with_the_old_one(lab, run
     shutil.rmtree(lab.root / "run")
     lab.add_run("run", drifting([0, 10], seed=5))
     lab.ingest()
-    assert lab.statuses() == {0: "ok", 10: "ok", 20: "missing", 30: "missing"}
-    assert "earlier run" in lab.reasons()[30]
+    assert lab.statuses() == {0: "ok", 10: "ok"}
+    assert "An earlier run in the same place has 2 other steps, up to 30" in lab.notes()
 
 
 def test_touching_the_files_does_not_retire_deleted_steps(lab, run):
@@ -195,7 +195,7 @@ def test_vector_files_one_per_step_are_a_trajectory(lab):
     assert lab.manifest("word_tokens")[0]["tokens"] == ["wac"]
 
 
-def test_ppmi_and_word2vec_are_trained_once_and_again_when_the_text_changes(lab):
+def test_ppmi_and_word2vec_are_trained_once_and_again_when_the_text_changes(lab, no_background):
     rng, text = np.random.default_rng(0), lab.root / "text.txt"
     text.write_text("\n".join(" ".join(rng.choice(WORDS, 12)) for _ in range(300)))
     lab.set(

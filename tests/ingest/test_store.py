@@ -44,7 +44,9 @@ def test_any_rows_can_be_taken_from_many_row_groups(tmp_path):
 @pytest.mark.parametrize("width", [128, 1024])
 def test_float16_rows_take_little_more_than_their_raw_size(tmp_path, width):
     matrix = random_matrix(1350, width)
-    StoredRows(tmp_path, "k").write(WordRows([f"word{i}" for i in range(1350)], matrix.astype("f4")))
+    StoredRows(tmp_path, "k").write(
+        WordRows([f"word{i}" for i in range(1350)], matrix.astype("f4"))
+    )
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 1.1 * matrix.nbytes
 
 

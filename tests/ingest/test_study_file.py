@@ -48,8 +48,8 @@ def test_one_entry_stands_for_many_models(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("preset", PRESETS)
-def test_every_preset_is_a_valid_study(tmp_path, preset):
+@pytest.mark.parametrize("preset", sorted(set(PRESETS) - {"empty"}))
+def test_every_preset_with_models_is_a_valid_study(tmp_path, preset):
     assert len(load_study(init(tmp_path, preset)).settings.models) in (3, 5)
     with pytest.raises(WordtraceError, match="already exists"):
         init(tmp_path, preset)

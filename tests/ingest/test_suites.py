@@ -20,7 +20,7 @@ def asked_for(hub):
 
 
 @pytest.fixture
-def serve(tmp_path, monkeypatch):
+def serve(tmp_path, monkeypatch, no_background):
     with Hub() as hub:
         hub.use(monkeypatch, tmp_path)
 

@@ -81,6 +81,7 @@ class _Client:
         configure(
             monkeypatch,
             ENDPOINT=self.url,
+            HUGGINGFACE_CO_URL_TEMPLATE=self.url + "/{repo_id}/resolve/{revision}/{filename}",
             HF_HUB_CACHE=self.environment(folder)["HF_HUB_CACHE"],
             HF_HUB_OFFLINE=False,
             HF_HUB_DISABLE_IMPLICIT_TOKEN=not token,

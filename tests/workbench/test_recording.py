@@ -84,7 +84,7 @@ def test_a_trainer_run_is_recorded_unchanged_through_a_crash(lab, tokenizer, tmp
     )
 
 
-def test_a_plain_loop_records_a_module_and_a_restart_replaces_the_old_run(lab, tokenizer):
+def test_a_plain_loop_records_a_module_and_a_restart_begins_a_new_run(lab, tokenizer):
     for seed, last in ((0, 6), (1, 3)):
         torch.manual_seed(seed)
         embedding = torch.nn.Embedding(41, 4, dtype=torch.bfloat16)
@@ -93,7 +93,7 @@ def test_a_plain_loop_records_a_module_and_a_restart_replaces_the_old_run(lab, t
             embedding.weight.data += 1
             assert recorder.record(embedding, step, tokens_seen=step * 8) == (step % 3 == 0)
     lab.ingest()
-    assert lab.statuses() == {0: "ok", 3: "ok", 6: "missing"}
+    assert lab.statuses() == {0: "ok", 3: "ok"}
     expected = embedding.weight.detach().float()[:4]
     np.testing.assert_array_equal(lab.stored("mine", 3, WORDS[:4]), expected)
     assert lab.manifest("checkpoints")[1]["tokens_seen"] == 24

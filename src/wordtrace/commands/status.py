@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 
-from wordtrace.base.atomic import read_json
 from wordtrace.base.folder import Folder
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.describe import curves_of, manifest_tables
@@ -14,10 +13,10 @@ from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import is_current
 from wordtrace.ingest.tracked import Tracked, track
 from wordtrace.ingest.verdicts import Curve
-from wordtrace.results.published import CATALOG, snapshots
 from wordtrace.results.summary import columns, left_out, some
 from wordtrace.study.loading import load_study
-from wordtrace.warehouse.publish import build_id
+from wordtrace.warehouse.catalog import snapshots
+from wordtrace.warehouse.freshness import why_stale
 
 
 def status(folder: Folder = ".") -> str:
@@ -31,15 +30,12 @@ def status(folder: Folder = ".") -> str:
     surveys = [_survey(source, tracked, table, remarks) for source in sources]
     curves = {model: curve for survey in surveys for model, curve in (survey or {}).items()}
 
-    manifest, published = store.manifests.current(), snapshots(study.root).current()
-    if not manifest or not published:
-        state = "There are no results yet: `wordtrace run` makes them."
-    elif None in surveys or not is_current(store, manifest_tables(study, tracked, curves, [])):
+    if snapshots(study.root).current() and (
+        None in surveys or not is_current(store, manifest_tables(study, tracked, curves, []))
+    ):
         state = "The results are stale: the study or its sources have changed. `wordtrace run`."
-    elif read_json(published / CATALOG)["build"] != build_id(manifest):
-        state = "The results are stale: they predate the last ingest or upgrade. `wordtrace build`."
     else:
-        state = "The results are up to date."
+        state = why_stale(study.root) or "The results are up to date."
     size = sum(path.stat().st_size for path in store.rows_folder.glob("*.parquet"))
     stored = f"{len(tracked.roles):,} tracked words; {size / 1e6:,.1f} MB of rows stored."
     return "\n".join([*columns(table), "", *remarks, stored, state])

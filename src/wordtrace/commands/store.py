@@ -14,9 +14,9 @@ from wordtrace.ingest.sources.trained import Trained
 from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import read_table
 from wordtrace.ingest.store.runs import StoredRun
-from wordtrace.results.published import snapshots
 from wordtrace.results.summary import columns
 from wordtrace.study.loading import Study, load_study
+from wordtrace.warehouse.catalog import snapshots
 
 # Rows that no run lists are left alone for so long. A training loop may be about to list them.
 GRACE_SECONDS = 3600
@@ -93,7 +93,12 @@ def list_runs(folder: Folder = ".") -> str:
     names = (json.dumps(f"{run.entry or 'run'}-{run.id[:4]}", ensure_ascii=False) for run in runs)
     lines = [f'  - {{name: {n}, stored: "{run.id}"}}' for n, run in zip(names, runs, strict=True)]
     return "\n".join(
-        [*inventory.table(runs), "", "To show a run, add its line under `models` in study.yml:", *lines]
+        [
+            *inventory.table(runs),
+            "",
+            "To show a run, add its line under `models` in study.yml:",
+            *lines,
+        ]
     )
 
 
@@ -104,7 +109,7 @@ def prune(folder: Folder, confirm: Callable[[str], bool]) -> str:
         inventory = Inventory(study)
         runs, paths = inventory.unneeded()
         if not (runs or paths):
-            return "There is nothing to free: the study or its last results show all that is stored."
+            return "There is nothing to free: the study or its last results show every run."
         size = f"{_size(paths) / 1e6:,.1f} MB"
         question = f"Delete {'these runs' if runs else 'files that no run uses'} for good ({size})?"
         if not confirm("\n".join([*(inventory.table(runs) if runs else ()), question])):
