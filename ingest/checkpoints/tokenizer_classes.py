@@ -165,8 +165,9 @@ def _split_sentence_pieces(tokenizer: Tokenizer, family: str, prefix: bool, lega
 def _apply_overrides(tokenizer: Tokenizer, settings: dict[str, Any]) -> None:
     """For a class outside the families, whose tokenizer.json is otherwise taken as it is."""
     if (prefix := settings.get("add_prefix_space")) is not None:
-        split: Any = tokenizer.pre_tokenizer
-        for part in list(split) if type(split).__name__ == "Sequence" else [split]:
+        split = tokenizer.pre_tokenizer
+        parts: Any = split if isinstance(split, pre_tokenizers.Sequence) else [split]
+        for part in parts:
             if isinstance(part, pre_tokenizers.ByteLevel):
                 part.add_prefix_space = prefix
             elif isinstance(part, pre_tokenizers.Metaspace) and not prefix:
