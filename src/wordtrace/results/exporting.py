@@ -3,14 +3,12 @@
 from pathlib import Path
 
 import duckdb
-import numpy as np
 import pyarrow as pa
 
 from wordtrace.base.atomic import replacing
 from wordtrace.base.folder import PACKAGE, WAREHOUSE, Folder, find_study, require_writable_by_duckdb
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.store.layout import Layout, pattern, quote, scan
-from wordtrace.ingest.store.rows import StoredRows
 from wordtrace.warehouse.catalog import (
     EMBEDDINGS,
     comments,
@@ -18,7 +16,7 @@ from wordtrace.warehouse.catalog import (
     identifier,
     tables_in,
 )
-from wordtrace.warehouse.lookups import shown
+from wordtrace.warehouse.vectors import CheckpointVectors, addresses
 
 SQL = PACKAGE / "results" / "sql"
 NO_VECTORS = """
@@ -59,11 +57,9 @@ def export(folder: Folder, file: Folder, *, embeddings: bool = False, force: boo
 
 
 def _add_vectors(con: duckdb.DuckDBPyConnection, layout: Layout, snapshot: Path) -> None:
-    keys, words = shown(snapshot)
-    for (model, step), key in keys.items():
-        wanted = sorted(words[model])
-        values, found = StoredRows(layout.rows_folder, key).take(wanted)
-        lists = pa.FixedSizeListArray.from_arrays(values[found].ravel(), values.shape[1])
-        held = [wanted[index] for index in np.flatnonzero(found)]
-        con.register("checkpoint_rows", pa.table({"word": held, "vector": lists}))
+    for (model, step), address in addresses(layout, snapshot).items():
+        checkpoint = CheckpointVectors((model, step), address)
+        values = checkpoint.vectors
+        lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+        con.register("checkpoint_rows", pa.table({"word": checkpoint.words, "vector": lists}))
         con.execute("insert into _vectors select ?, ?, * from checkpoint_rows", [model, step])

@@ -20,7 +20,7 @@ from wordtrace.warehouse.catalog import (
     tables_in,
 )
 from wordtrace.warehouse.catalog import snapshots as snapshots
-from wordtrace.warehouse.lookups import register_vector
+from wordtrace.warehouse.lookups import register_lookups
 
 MACRO_HEAD = re.compile(r"^create macro .*?\)\s+as\b(\s+table\b)?", re.DOTALL | re.MULTILINE)
 REBUILD = "These results are from an earlier wordtrace, and lack what this needs. `wordtrace run`."
@@ -67,7 +67,7 @@ def connect(folder: Folder = ".") -> duckdb.DuckDBPyConnection:
     snapshot, reader = current_snapshot(root), _Reader(root)
     con = duckdb.connect(config={"autoinstall_known_extensions": False})
     register(con)
-    register_vector(con, reader.layout, reader.pinned)
+    register_lookups(con, reader.layout, reader.pinned)
     define(con, "wordtrace_files", reader.files)
     statements = ["begin"]
     for name, table in tables_in(snapshot).items():

@@ -87,11 +87,8 @@ def _explain(root: Path, message: str) -> str:
     """Without the traceback that DuckDB appends to an error in a SQL function."""
     message = message.split("\n\nAt:\n")[0]
     if missing := re.search(r"Table with name (\S+) does not exist", message.replace('"', "")):
-        from wordtrace.study.analyses import ANALYSES
+        from wordtrace.warehouse.failures import why_absent
         from wordtrace.warehouse.freshness import why_stale
 
-        for name, analysis in ANALYSES.items():
-            if (table := missing[1].lower()) in analysis.tables:
-                return f"`{table}` needs `analyses: [{name}]` in study.yml, then `wordtrace run`."
-        return f"{message}\n{why_stale(root) or ''}".strip()
+        return why_absent(missing[1].lower()) or f"{message}\n{why_stale(root) or ''}".strip()
     return message

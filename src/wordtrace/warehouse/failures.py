@@ -14,10 +14,7 @@ DAMAGE = re.compile(
     "Corrupt database file|Failure while replaying WAL|not a valid DuckDB database"
     f"|Could not read enough bytes from file .*{re.escape(WAREHOUSE)}"
 )
-HINTS = {
-    "which is disabled": "Switch that mart on under `analyses` in study.yml.",
-    "Out of Memory": "To allow more, set `memory_limit` under `config_options` in profiles.yml.",
-}
+MORE_MEMORY = "To allow more, set `memory_limit` under `config_options` in profiles.yml."
 
 
 def is_damage(problem: str) -> bool:
@@ -61,4 +58,15 @@ def explain(problems: list[str], *, published: bool) -> str:
         if published
         else "The build failed, and the last results stay published."
     )
-    return "\n".join([opening, text, *(hint for sign, hint in HINTS.items() if sign in text)])
+    hints = map(why_absent, re.findall(r"a node named '(\w+)'", text))
+    return "\n".join(filter(None, [opening, text, *hints, "Out of Memory" in text and MORE_MEMORY]))
+
+
+def why_absent(table: str) -> str | None:
+    """What to switch on, if this is the mart of an analysis."""
+    from wordtrace.study.analyses import ANALYSES
+
+    for name, analysis in ANALYSES.items():
+        if table in analysis.tables:
+            return f"`{table}` needs `analyses: [{name}]` in study.yml, then `wordtrace run`."
+    return None

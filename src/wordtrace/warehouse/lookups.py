@@ -36,7 +36,7 @@ FUNCTIONS = {
 DEFAULTS = {"metric": "metric := 'cosine'", "k": "k := 10"}
 
 
-def register_vector(
+def register_lookups(
     con: duckdb.DuckDBPyConnection, layout: Layout, snapshot: Callable[[int], Path]
 ) -> None:
     """`snapshot` gives the manifest, or published copy of it, that a transaction reads."""
@@ -65,12 +65,3 @@ def register_vector(
         signature = ", ".join(DEFAULTS.get(parameter, parameter) for parameter in parameters)
         macros.append(f"create or replace macro {name}({signature}) as {body}")
     con.execute(";".join(macros))
-
-
-def shown(snapshot: Path) -> tuple[dict[tuple[str, int], str], dict[str, set[str]]]:
-    """The key of each (model, step) that a snapshot shows, and each model's words."""
-    from wordtrace.warehouse.vectors import addresses
-
-    found = addresses(Layout(Path()), snapshot)
-    words = {model: address.shown for (model, _), address in found.items()}
-    return {key: at.rows_key for key, at in found.items()}, {m: set(w) for m, w in words.items()}

@@ -86,7 +86,7 @@ def per_checkpoint(
         path.unlink(missing_ok=True)
     kept, checkpoints = KeptResults(path), checkpoints_of(root, embeddings)
     code = fingerprint(numeric_code(), function, columns)
-    tasks = [] if _is_off(root, dbt) else list(_tasks(checkpoints, code, against, inputs))
+    tasks = list(_tasks(checkpoints, code, against, inputs))
 
     new = [t for t in tasks if kept.keys.isdisjoint((t.fingerprint, t.named_fingerprint))]
     if new:
@@ -98,20 +98,6 @@ def per_checkpoint(
     kept.keep_only(results.values())
     schema = pa.schema([("model", pa.string()), ("step", pa.int64()), *(schema or kept.schema())])
     return pa.RecordBatchReader.from_batches(schema, _stream(kept, results, schema))
-
-
-def _is_off(root: Path, dbt: Any) -> bool:
-    from wordtrace.ingest.store.layout import Layout
-    from wordtrace.ingest.store.manifest import read_table
-    from wordtrace.study.analyses import ANALYSES
-
-    (manifest,) = filter(None, [Layout(root).manifests.current()])
-    chosen = read_table(manifest, "settings")["analyses"][0].as_py()
-    if dbt.this.identifier == "int_changes":
-        return "change" not in chosen
-    return any(
-        dbt.this.identifier in a.tables for name, a in ANALYSES.items() if name not in chosen
-    )
 
 
 def _digest(*values: object) -> str:

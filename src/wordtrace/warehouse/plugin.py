@@ -21,7 +21,7 @@ from wordtrace.udfs.register import define, register
 from wordtrace.warehouse import project
 from wordtrace.warehouse.failures import is_damage
 from wordtrace.warehouse.freshness import current_manifest
-from wordtrace.warehouse.lookups import register_vector
+from wordtrace.warehouse.lookups import register_lookups
 from wordtrace.warehouse.memory import Memory
 from wordtrace.warehouse.publish import Publisher
 from wordtrace.warehouse.sources import read_source
@@ -83,7 +83,7 @@ class Plugin(BasePlugin):
     def _prepare(self, conn: duckdb.DuckDBPyConnection) -> None:
         layout, is_bare = Layout(self.root), self.project != self.root
         register(conn)
-        register_vector(conn, layout, lambda transaction: self.manifest)
+        register_lookups(conn, layout, lambda transaction: self.manifest)
         publisher = Publisher(conn, self.memory, self.root, self.manifest, self.own_files, is_bare)
         define(conn, "wordtrace_start", publisher.start, side_effects=True)
         define(conn, "wordtrace_publish", publisher.finish, side_effects=True)

@@ -118,7 +118,7 @@ def own_files(root: Path) -> list[Path]:
         for folder in named if isinstance(named, list) else [named]:
             paths.update(files_in(root / str(folder)))
     if _is_checkout(root):
-        paths -= set(_package_files(root))
+        paths -= {*_package_files(root), root / ".dbtignore"}
     written = (root / PRIVATE, root / IMPORTED)
     return [path for path in paths if path.is_file() and not any(map(path.is_relative_to, written))]
 
@@ -175,11 +175,12 @@ def _copy_package(target: Path) -> None:
 
 def prepare(root: Path, analyses: list[str], metrics: list[str]) -> bool:
     """Bring the project up to date. Returns whether a parse from before would be wrong."""
-    return any([write_project(root), _choose(root, analyses, metrics), _has_moved_seeds(root)])
+    changes = [write_project(root), _choose(root, analyses, metrics), _ignore(root, analyses)]
+    return _has_moved_seeds(root) or any(changes)
 
 
 def _choose(root: Path, analyses: list[str], metrics: list[str]) -> bool:
-    """Tell dbt's parser which marts exist. Returns whether that has changed."""
+    """Tell the macros what the study has switched on. Returns whether that has changed."""
     macro = root / PRIVATE / "macros" / "chosen_analyses.sql"
     text = CHOSEN % (json.dumps(metrics), json.dumps(sorted(set(analyses))))
     if text == (macro.read_text(encoding="utf-8") if macro.exists() else CHOSEN % ("[]", "[]")):
@@ -187,6 +188,24 @@ def _choose(root: Path, analyses: list[str], metrics: list[str]) -> bool:
     (root / PARSE).unlink(missing_ok=True)
     _write(macro, text)
     return True
+
+
+def _ignore(root: Path, analyses: list[str]) -> bool:
+    """Hide the folders of analyses that are off, since no macro can disable a Python model."""
+    from wordtrace.study.analyses import ANALYSES
+
+    folders = {f"/models/{layer}/{name}/": name for name in ANALYSES for layer in LAYERS[1:]}
+    changed = False
+    for package in [root] if _is_checkout(root) else [root / VENDORED, root / IMPORTED]:
+        path = package / ".dbtignore"
+        old = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+        new = [line for line in old if line not in folders]
+        new += (folder for folder, name in folders.items() if name not in analyses)
+        if changed := new != old:
+            _write(path, "".join(f"{line}\n" for line in new))
+    if changed:
+        (root / PARSE).unlink(missing_ok=True)
+    return changed
 
 
 def _has_moved_seeds(root: Path) -> bool:
