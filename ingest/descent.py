@@ -26,15 +26,17 @@ class Descent:
     log: Callable[[int], Mapping[int, str]]  # Of a step that is at the source.
     in_place: Container[int]  # The run's steps that the source still holds.
     together: bool  # The source vouches that what it holds is one run.
+    start: Record | None = None  # The run's base model.
 
     def log_says(self, earlier: Record, later: Record) -> bool | None:
         if not earlier.logged or later.step < earlier.step:
             return None
         step, entry = earlier.logged
-        found = self.log(later.step).get(step)
-        if found and found != entry:
+        if not (log := self.log(later.step)):
+            return None
+        if log.get(step) != entry:
             return False
-        return True if found and step == earlier.step else None
+        return True if step == earlier.step else None
 
     def extends(self, steps: list[Record], new: Record, *, doubting: bool = False) -> bool:
         """Whether it goes on from the last of these. `doubting` asks for proof."""
@@ -90,7 +92,7 @@ class Descent:
     def _is_nearest(self, steps: list[Record], new: Record) -> bool:
         """A distance of zero is a copy of an earlier step, which is for the audit to name."""
         gap = self.evidence.distance(steps[-1], new)
-        rivals = [steps[0], *steps[-LOOK_BACK:-1]]
+        rivals = [self.start or steps[0], steps[0], *steps[-LOOK_BACK:-1]]
         return not any(0 < MARGIN * self.evidence.distance(r, new) < gap for r in rivals)
 
     def _keeps_pace(self, start: Record, new: Record, known: Record) -> bool:

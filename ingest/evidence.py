@@ -8,23 +8,25 @@ from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.runs import Record
 
 MOST_WORDS = 512
-ROUNDING = 1e-4  # Of a vector's length. A hidden state depends that much on its batch.
+# Of a vector's length. An adapted row and a hidden state depend that much on their batch.
+ROUNDING, HIDDEN_ROUNDING = 1e-6, 1e-4
 
 
-def differs(a: np.ndarray, b: np.ndarray, rounded: bool) -> np.ndarray:
+def differs(a: np.ndarray, b: np.ndarray, computed: bool) -> np.ndarray:
     """For each pair of rows, whether they are two vectors."""
     if a.shape != b.shape:
         return np.ones(len(a), bool)
     unequal = ((a != b) & ~(np.isnan(a) & np.isnan(b))).any(1)
-    if not rounded:
-        return unequal
+    a, b = a[unequal].astype(np.float64), b[unequal]
     with np.errstate(all="ignore"):
-        return unequal & ~(np.linalg.norm(a - b, axis=1) <= ROUNDING * np.linalg.norm(a, axis=1))
+        share = np.linalg.norm(a - b, axis=1) / np.linalg.norm(a, axis=1)
+    unequal[unequal] = ~(share <= (HIDDEN_ROUNDING if computed else ROUNDING))
+    return unequal
 
 
 class Evidence:
-    def __init__(self, store: Store, rounded: bool) -> None:
-        self._store, self._rounded = store, rounded
+    def __init__(self, store: Store, computed: bool) -> None:
+        self._store, self._computed = store, computed
         self._likeness: dict[tuple[str, str], float] = {}
 
     def _shared(
@@ -42,7 +44,7 @@ class Evidence:
         if old.logged and new.logged and old.logged != new.logged:
             return None
         words, a, b = self._shared(old, new)
-        differing = [words[i] for i in np.flatnonzero(differs(a, b, self._rounded))]
+        differing = [words[i] for i in np.flatnonzero(differs(a, b, self._computed))]
         if not words:
             return [] if old.sample and old.sample == new.sample else None
         read_alike = (old.reader, old.recipe) == (new.reader, new.recipe)

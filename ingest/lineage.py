@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from wordtrace.ingest.descent import CLOSE, LOOK_BACK, UNRELATED, Descent
 from wordtrace.ingest.evidence import Evidence
-from wordtrace.ingest.sources.base import Checkpoint, Source
+from wordtrace.ingest.sources.base import BASE, Checkpoint, Source
 from wordtrace.ingest.store.catalog import digest
 from wordtrace.ingest.store.runs import Record, StoredRun
 
@@ -108,7 +108,7 @@ class Lineage:
             return run
         steps, after = run.records, replace(lone, step=max(run.steps) + 1)
         repeats = (self.evidence.distance(record, lone) == 0 for record in reversed(steps))
-        descent = Descent(self.evidence, lambda step: {}, (), together=False)
+        descent = Descent(self.evidence, lambda step: {}, (), together=False, start=run.start)
         return self._seen(run) if any(repeats) or descent.extends(steps, after) else None
 
     def _adopt(self) -> None:
@@ -126,16 +126,24 @@ class Lineage:
             if self._is_elsewhere(run, unknown):
                 copy = deepcopy(run)
                 self._recognize(copy, list(self.found))
-                if run.entry == source.entry.name or source.is_at(run):
+                if run.entry == source.entry.name or source.is_at(run) or self._is_dropped(run):
                     if not any(record.misread for record in copy.records):
                         run.steps = copy.steps
                         self.own.insert(0, self._seen_here(run))
                         return
                 else:  # What the other source still holds is that one's to show.
                     held = self.held(copy)
-                    copy.steps = {s: r for s, r in copy.steps.items() if s in held or self._gone(r)}
+                    copy.steps = {
+                        s: r for s, r in copy.steps.items() if s in held or source.is_gone(r)
+                    }
                 self._begin(copy.records, copy)
                 return
+
+    def _is_dropped(self, run: StoredRun) -> bool:
+        """Whether the entry that stored it has left the study, as a renamed one has."""
+        settings = self.source.study.settings
+        names = [entry.name for entry in settings.models] + [v.name for v in settings.vectors]
+        return run.entry.removesuffix(BASE) not in names
 
     def _seen_here(self, run: StoredRun) -> StoredRun:
         self.runs.raise_to_top(self._give_place(run))
@@ -152,22 +160,18 @@ class Lineage:
             old, new = run.steps[shared[-1]], self.found[shared[-1]]
             worth_a_look = repointed or self.source.is_at(run) or old.reader != new.reader
             return worth_a_look and self.evidence.misread(old, new) is not None
-        moved = (
-            repointed and self.source.recipe in run.recipes and all(map(self._gone, run.records))
-        )
         first = self.found[next((step for step in unknown if step), 0)]
-        if not moved or self.own or first.step <= max(run.steps):
+        if self.own or self.source.recipe not in run.recipes or first.step <= max(run.steps):
             return False
-        return self._descent(run).extends(run.records, first, doubting=True)
-
-    def _gone(self, record: Record) -> bool:
-        if record.path is None:
-            return record.reader == 1 and not record.commit
-        return not (self.source.study.root / record.path).exists()
+        descent = self._descent(run)
+        if descent.log_says(run.records[-1], first):
+            return True
+        moved = repointed and self.source.has_left(run)
+        return moved and descent.extends(run.records, first, doubting=True)
 
     def _descent(self, run: StoredRun) -> Descent:
         together = self.source.together or self._is_trained_apart(run)
-        return Descent(self.evidence, self.source.log, self.held(run), together)
+        return Descent(self.evidence, self.source.log, self.held(run), together, run.start)
 
     def _is_trained_apart(self, run: StoredRun) -> bool:
         last = run.records[-2:]

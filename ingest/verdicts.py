@@ -152,10 +152,14 @@ class Curve:
         source, shown = self.plan.source, self.plan.runs.get(self.layer)
         if shown is None or source.one_run or source.is_static:
             return
-        for run in source.runs_at_place(self.layer, self.plan.listed):
-            if not run.is_part_of(shown) and (steps := run.steps.keys() - shown.steps.keys()):
-                self.notes.append(
-                    f"An earlier run in the same place has {len(steps)} other steps, up to "
-                    f"{max(steps)}. To show it, add a model with `stored: {run.id}`."
-                )
-                return
+        here = source.runs_at_place(self.layer, self.plan.listed)
+        named = [run for run in source.runs.all if run.entry == source.entry.name]
+        moved = [run for run in named if run.layer == self.layer and source.has_left(run)]
+        for where, runs in (("in the same place", here), ("under this name", moved)):
+            for run in runs:
+                if not run.is_part_of(shown) and (steps := run.steps.keys() - shown.steps.keys()):
+                    self.notes.append(
+                        f"An earlier run {where} has {len(steps)} other steps, up to "
+                        f"{max(steps)}. To show it, add a model with `stored: {run.id}`."
+                    )
+                    return

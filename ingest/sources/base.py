@@ -22,6 +22,9 @@ from wordtrace.study.models import LogSteps, Model, Vectors
 # Each word, with whatever its reader needs to find it: its sentences, or nothing.
 Wanted = Mapping[str, Any]
 
+BASE = " (base)"  # After an entry's name, for the source of its step 0.
+
+YEARS = range(1400, 2101)
 ROTATION_WORDS = 3_000  # The most frequent ones, on which a rotation is fitted and tested.
 # A study of few words gets some that are spread over the vocabulary, to show what chance gives.
 FEW_WORDS, SPREAD_WORDS, SPREAD_OVER = 50, 64, 20_000
@@ -59,6 +62,12 @@ def stamp(path: Path, written: str) -> str:
         raise NotFoundError(f'There is no file "{written}" (looked for {path}).')
     stat = path.stat()
     return digest(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
+
+
+def without_folders(text: str, root: Path) -> str:
+    """Absolute paths become relative inside the study, and are cut to their last name outside."""
+    text = text.replace(f"{root}{os.sep}", "")
+    return re.sub(r"(?<![^\s(\[,\"'])/(?:[^\s/\"',]+/)+(?=[^\s/])", "…/", text)
 
 
 class Source(ABC):
@@ -199,6 +208,15 @@ class Source(ABC):
         former = (self._former_places(layer, run) for layer in self.layers.values())
         return not set(run.places).isdisjoint([*self.places, *(p for ps in former for p in ps)])
 
+    def is_gone(self, record: Record) -> bool:
+        """Whether a local checkpoint is no longer where it was last seen."""
+        if record.path is None:
+            return record.reader == 1 and not record.commit
+        return not (self.study.root / record.path).exists()
+
+    def has_left(self, run: StoredRun) -> bool:
+        return all(map(self.is_gone, run.records))
+
     def runs_at_place(self, layer: str, listed: Mapping[int, Checkpoint]) -> list[StoredRun]:
         """The runs that have been where it is, under any settings. The newest first."""
         return [
@@ -245,8 +263,7 @@ class Source(ABC):
             if Path(name).is_absolute():
                 name = os.path.relpath(path, root) if path.is_relative_to(root) else path.name
             text = text.replace(str(path), name)
-        text = text.replace(f"{root}{os.sep}", "")
-        return re.sub(r"(?<![^\s(\"'])/(?:[^\s/\"']+/)+(?=[^\s/])", "…/", text)
+        return without_folders(text, root)
 
     @property
     def other_paths(self) -> list[str]:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from wordtrace.errors import NotFoundError
-from wordtrace.ingest.sources.base import Checkpoint, Source
+from wordtrace.ingest.sources.base import YEARS, Checkpoint, Source
 from wordtrace.ingest.sources.tokenized import Tokenized
 from wordtrace.ingest.store.catalog import digest
 from wordtrace.ingest.store.runs import Record, StoredRun
@@ -62,6 +62,9 @@ class Recording(InStore):
     @property
     def together(self) -> bool:
         return True
+
+    def unit(self, records: list[Record]) -> str:
+        return "year" if self.separate and all(r.step in YEARS for r in records) else "step"
 
     def nothing_stored(self) -> NotFoundError:
         return NotFoundError(

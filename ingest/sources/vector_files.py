@@ -15,7 +15,7 @@ from wordtrace.ingest.checkpoints.places import open_hub_file
 from wordtrace.ingest.checkpoints.ranged import unreadable
 from wordtrace.ingest.files.projector import metadata_file
 from wordtrace.ingest.files.vectors import list_words, read_vectors
-from wordtrace.ingest.sources.base import Checkpoint, Fetched, Source, Wanted, stamp
+from wordtrace.ingest.sources.base import YEARS, Checkpoint, Fetched, Source, Wanted, stamp
 from wordtrace.ingest.store.catalog import Traits, digest
 from wordtrace.ingest.store.rows import WordRows
 from wordtrace.ingest.store.runs import READER, Record, Runs
@@ -27,7 +27,6 @@ Opener = Callable[[], Any]
 
 # The last number in a file's name, unless it is a width such as `300d`.
 STEP_IN_NAME = r"(?:.*\D)?(\d+)(?![\dd])(?:\D|\d+d)*\.(?:txt|vec|bin)(?:\.gz|\.bz2|\.xz|\.zip)?"
-YEARS = range(1400, 2101)
 COUNTED = re.compile(r"step|epoch|iter|checkpoint|ckpt|batch", re.IGNORECASE)
 SAMPLES, SAMPLE_BYTES = 16, 4096
 

@@ -12,9 +12,10 @@ from wordtrace.ingest.checkpoints.places import ADAPTER_CONFIG, Place
 from wordtrace.ingest.checkpoints.revisions import Revision, list_revisions, open_place, version_of
 from wordtrace.ingest.checkpoints.rows import adapter_base, read_rows
 from wordtrace.ingest.checkpoints.traits import log_of, trainer_state, traits_of
-from wordtrace.ingest.sources.base import Checkpoint, Fetched, Reader, Wanted
+from wordtrace.ingest.sources.base import BASE, Checkpoint, Fetched, Reader, Wanted
 from wordtrace.ingest.sources.step_tokenizers import StepTokenizer, stretches, tokenizer_at
 from wordtrace.ingest.sources.tokenized import Tokenized, spell, token_ids, word_rows
+from wordtrace.ingest.store import format1
 from wordtrace.ingest.store.catalog import digest
 from wordtrace.ingest.store.runs import READER, Record, StoredRun
 from wordtrace.study.loading import brace_choices, fill_braces
@@ -56,9 +57,13 @@ class Embeddings(Tokenized):
     def _on_disk(self) -> bool:
         if any(self._is_local(fill_braces(self.label, c)) for c in brace_choices(self.label)[:1]):
             return True
-        former = (run for run in self.runs.all if not run.recipes)
-        places = partial(self._former_places, next(iter(self.layers.values())))
-        return any(run.places == places(run) and not run.records[0].commit for run in former)
+        local = (run for run in self.runs.all if not run.records[0].commit)
+        former = format1.place(
+            digest(self.former_identity, next(iter(self.layers.values()))),
+            self.former_recipe,
+            False,
+        )
+        return any(former in run.places for run in local)
 
     @property
     def _pin(self) -> str | None:
@@ -157,7 +162,7 @@ class Embeddings(Tokenized):
         changes = {"base": None, "steps": "final", "pattern": None, "revision": None}
         if named:
             changes |= named.model_dump(include={"pattern", "revision"}) | {"steps": named.steps}
-        entry = self.entry.model_copy(update=changes | {"name": f"{self.entry.name} (base)"})
+        entry = self.entry.model_copy(update=changes | {"name": self.entry.name + BASE})
         base = type(self)(self.study, entry, source, self.runs)
         base.is_base, base._tuned = True, self
         return base

@@ -254,3 +254,18 @@ def test_checkpoints_with_equal_sizes_and_times_are_told_apart(lab, monkeypatch)
 def test_a_model_that_knows_no_tracked_word_says_so(lab, run):
     with pytest.raises(WordtraceError, match=r"^run: it knows none of the tracked words"):
         lab.set(words=["Hund"]).ingest()
+
+
+def test_a_sense_shows_the_tokens_that_the_model_read(lab):
+    from transformers import GPTNeoXConfig, GPTNeoXModel
+
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2}
+    model = GPTNeoXModel(GPTNeoXConfig(vocab_size=5, num_hidden_layers=1, **sizes))
+    model.save_pretrained(lab.root / "m")
+    write_tokenizer(lab.root / "m", ["the", "a", "apple", "Apple"])
+    senses = {"apple": {"fruit": ["a apple"], "firm": ["the Apple"]}}
+    lab.set(models=[{"checkpoints": "m", "layer": 0}], senses=senses).ingest()
+    tokens = {row["word"]: row["tokens"] for row in lab.manifest("word_tokens")}
+    assert tokens == {"apple#fruit": ["apple"], "apple#firm": ["apple"]}
+    row = model.get_input_embeddings().weight[2].detach()
+    np.testing.assert_allclose(lab.stored("m", 0, list(tokens)), [row, row], atol=1e-7)

@@ -84,6 +84,30 @@ def test_a_trainer_run_is_recorded_unchanged_through_a_crash(lab, tokenizer, tmp
     )
 
 
+def test_the_last_step_of_a_run_that_stops_early_is_recorded(lab, tokenizer, tmp_path):
+    class Stop(TrainerCallback):
+        def on_evaluate(self, args, state, control, model, **_):
+            self.rows = model.get_input_embeddings().weight[:4].detach().clone()
+            control.should_training_stop = state.global_step == 38
+
+    data = [{"input_ids": row, "labels": row} for row in torch.randint(40, (19, 4))]
+    arguments = TrainingArguments(
+        tmp_path / "out",
+        num_train_epochs=5,
+        per_device_train_batch_size=1,
+        eval_strategy="epoch",
+        save_strategy="no",
+        report_to=[],
+        use_cpu=True,
+    )
+    callbacks = [wordtrace.TraceCallback(lab.root, "mine", tokenizer), stop := Stop()]
+    options = {"train_dataset": data, "eval_dataset": data[:1], "callbacks": callbacks}
+    Trainer(tiny_model(), arguments, **options).train()
+    lab.ingest()
+    assert list(lab.statuses())[-2:] == [32, 38]
+    np.testing.assert_array_equal(lab.stored("mine", 38, WORDS[:4]), stop.rows)
+
+
 def test_a_plain_loop_records_a_module_and_a_restart_begins_a_new_run(lab, tokenizer):
     for seed, last in ((0, 6), (1, 3)):
         torch.manual_seed(seed)
