@@ -1,16 +1,37 @@
-"""Three made-up studies, each built once, and a browser."""
+"""Made-up studies, each built once, and a browser."""
 
 import shutil
+import subprocess
+from contextlib import contextmanager
+from functools import cache
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
 from support.models import random_matrix, write_checkpoint, write_tokenizer
 from support.resources import skip_unless_ci
-from support.studies import WORDS, Lab, drifting, rated_pairs
+from support.studies import BIN, WORDS, Lab, drifting, rated_pairs
+
+from wordtrace.report import write_report
 
 STEPS = [0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1000]
 AWKWARD = ["</script>", "it's", "org/name", "410", "constructor", 'a\\"b', "<img/src=x>"]
 VOCABULARY = [*AWKWARD, *WORDS][:40]
+LONG = "organisation/a-rather-long-name-for-a-model-deduped-v{}"
+EUCLID = """
+import numpy as np
+from wordtrace import per_checkpoint
+
+
+def nearness(checkpoint, pairs):
+    gaps = checkpoint.take(pairs.pop("word_a")) - checkpoint.take(pairs.pop("word_b"))
+    return pairs | {"similarity": -np.linalg.norm(gaps, axis=1)}
+
+
+def model(dbt, session):
+    pairs = dbt.ref("pair_coverage").filter("scored").select("benchmark, pair_id, word_a, word_b")
+    return per_checkpoint(dbt, dbt.ref("embeddings"), nearness, pairs=pairs)
+"""
 
 
 @pytest.fixture(scope="session")
@@ -23,8 +44,11 @@ def full(tmp_path_factory):
 
     broken = drifting(STEPS, 12)
     broken[4] = broken[4] * np.nan
+    wide = drifting(STEPS, 16)
+    for matrix in wide.values():
+        matrix[-1] = wide[1000][-1]  # The last word never learns.
     models = [
-        run("wide", "</script>", drifting(STEPS, 16), tokens_per_step=1000),
+        run("wide", "</script>", wide, tokens_per_step=1000),
         run("broken", "it's", broken, tokens_per_step=10),
         run("lone", "410", drifting([0], 10)),
         run("s1", "org/name", drifting(STEPS, 8, 1), group="<b>seeds"),
@@ -45,6 +69,11 @@ def full(tmp_path_factory):
     questions = [" ".join(rng.choice(plain, 4, replace=False)) for _ in range(60)]
     sections = [": first", *questions[:40], ": second", *questions[40:], "nowhere waa wab wac"]
     (lab.root / "questions.txt").write_text("\n".join(sections) + "\n")
+    norms = [f"{w},{9 * v[0]:.2f},{'=up' if v[1] > 0 else 'down'},{rng.integers(1, 999)}"
+             for w, v in vectors.items() if w in plain]  # fmt: skip
+    (lab.root / "norms.csv").write_text("\n".join(["word,it's <big>,side,count", *norms]) + "\n")
+    (lab.root / "models").mkdir(exist_ok=True)
+    (lab.root / "models/euclid.py").write_text(EUCLID)
     return lab.set(
         about="Made up. </script><b>Not bold</b> {{ 1 + 1 }}",
         models=models,
@@ -60,13 +89,15 @@ def full(tmp_path_factory):
         bias=[
             {
                 "name": "it's a test",
-                "targets": {"x": plain[:4], "y": plain[4:8]},
+                "targets": {"x": [*plain[:4], "nowhere"], "y": plain[4:8]},
                 "attributes": {"a": plain[8:12], "b": plain[12:16]},
                 "direction": [plain[8:13:4]],
             }
         ],
         vocabulary="all",
-        analyses=["neighbors", "analogies", "bias", "geometry", "alignment"],
+        analyses=["neighbors", "analogies", "bias", "geometry", "alignment", "change", "probes"],
+        norms=[{"name": "norms", "path": "norms.csv", "frequency": "count"}],
+        metrics=["euclid"],
     ).build()
 
 
@@ -97,13 +128,59 @@ def layered(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def finals(tmp_path_factory):
-    """Eight models with one step each, three of them seeds."""
+    """Twelve models with one step each and names that differ at the end. Three are seeds."""
     lab = Lab(tmp_path_factory.mktemp("finals"))
-    for seed in range(8):
+    for seed in range(12):
         write_checkpoint(lab.root / f"m{seed}", random_matrix(40, 20 - seed, seed), WORDS)
-    models = [{"name": f"m{seed}", "checkpoints": f"m{seed}"} for seed in range(8)]
-    models[5:] = [model | {"group": "seeds"} for model in models[5:]]
+    models = [{"name": LONG.format(seed), "checkpoints": f"m{seed}"} for seed in range(12)]
+    models[9:] = [model | {"group": "seeds"} for model in models[9:]]
     return lab.set(models=models, benchmarks=[lab.add_benchmark("rated", rated_pairs())]).build()
+
+
+@pytest.fixture(scope="session")
+def decades(tmp_path_factory):
+    """Spaces trained apart, one for each of some years, in which "w0" goes from "w1" to "w2"."""
+    lab, rng = Lab(tmp_path_factory.mktemp("decades")), np.random.default_rng(0)
+    words, space = [f"w{number}" for number in range(300)], rng.normal(size=(300, 12))
+    for year, share in zip((1900, 1950, 1990), (0, 0.5, 1), strict=True):
+        matrix = space + rng.normal(0, 0.1, space.shape)
+        matrix[0] = (1 - share) * space[1] + share * space[2]
+        rotation = np.linalg.qr(rng.normal(size=(12, 12)))[0]
+        lab.add_vectors(f"years/{year}", matrix @ rotation, words)
+    return lab.set(
+        models=[{"name": "decades", "vector_files": "years"}],
+        pairs=[["w0", "w2"], ["w0", "w1"]],
+        vocabulary="all",
+        analyses=["change"],
+    ).build()
+
+
+@pytest.fixture(scope="session")
+def report_of(request):
+    """A study's report.html, by its fixture's name, written once."""
+    return cache(lambda study: write_report(request.getfixturevalue(study).root))
+
+
+@pytest.fixture(scope="session")
+def serve():
+    """`wordtrace explore` in a study, for as long as the block lasts. It gives the address."""
+
+    @contextmanager
+    def serving(lab):
+        command = [BIN / "wordtrace", "explore", "--no-browser"]
+        with subprocess.Popen(command, cwd=lab.root, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                yield server.stdout.readline().strip()
+            finally:
+                server.terminate()
+
+    return serving
+
+
+@pytest.fixture(scope="session")
+def explorer(full, serve):
+    with serve(full) as address:
+        yield address
 
 
 @pytest.fixture(scope="session")
@@ -118,19 +195,28 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Open a file offline. The test fails on any error, warning or request for something else."""
-    context = browser.new_context(viewport={"width": 1280, "height": 900}, offline=True)
-    context.set_default_timeout(20_000)
-    problems = []
+    """Open a file or an address. Any error, warning or request for something else is a failure."""
+    contexts, problems = [], []
 
-    def open_page(path):
-        page = context.new_page()
+    def open_page(place, *, width=1280, touch=False, dark=False, **view):
+        address = place if isinstance(place, str) else place.as_uri()
+        context = browser.new_context(
+            viewport={"width": width, "height": 900},
+            has_touch=touch,
+            color_scheme="dark" if dark else "light",
+            offline=address.startswith("file:"),
+        )
+        context.set_default_timeout(60_000)
+        contexts.append(context)
+        page, own = context.new_page(), (address, "data:", "blob:")
         page.on("console", lambda message: problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on("request", lambda sent: sent.url == path.as_uri() or problems.append(sent.url))
-        page.goto(path.as_uri())
+        page.on("request", lambda sent: sent.url.startswith(own) or problems.append(sent.url))
+        page.goto(f"{address}#{urlencode(view)}" if view else address)
+        page.wait_for_selector("main[aria-busy=false], #chart svg")
         return page
 
     yield open_page
-    context.close()
+    for context in contexts:
+        context.close()
     assert problems == []

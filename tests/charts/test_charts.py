@@ -14,10 +14,11 @@ import wordtrace
 from wordtrace import charts
 from wordtrace.charts import theme
 from wordtrace.charts.curves import Measure, trace
-from wordtrace.charts.tables import Series
+from wordtrace.charts.marts import Series
 from wordtrace.errors import WordtraceError
 
 WIDE = "</script>"
+LONG = "organisation/a-rather-long-name-for-a-model-deduped-v{}"
 RATED = "benchmark = 'rated' and metric = 'ktcos'"
 HUMAN = f"{RATED} and baseline = 'human'"
 
@@ -44,7 +45,7 @@ CASES = [
      f"(select *, step * 1000 as tokens from baseline_distance) where model = '{WIDE}' "
      "and benchmark = 'other' and metric = 'ktstd' and baseline = 'static'", "Tokens seen"),
     ("finals", "distance", {"groups": False}, "model distance distance_low distance_high",
-     f"baseline_distance where {HUMAN}", "m7"),
+     f"baseline_distance where {HUMAN}", LONG.format(11)),
     ("full", "pair", {"pairs": [("it's", WIDE)], "metric": "ktkt"}, "model step kendall_tau",
      "pair_similarity where benchmark = 'rated' and pair_id = 1", "it's / </script>"),
     ("full", "pair", {"pairs": [("410", "constructor")]}, "model step cosine",
@@ -52,7 +53,7 @@ CASES = [
     ("full", "agreement", {"models": [WIDE], "step": 16}, "rating similarity shares_tokens",
      "(select score as rating, cosine as similarity, s.word_a = s.word_b as shares_tokens from "
      "pair_similarity s join pair_coverage using (benchmark, pair_id) "
-     f"where benchmark = 'rated' and model = '{WIDE}' and step = 16)", "</script>, step 16"),
+     f"where benchmark = 'rated' and model = '{WIDE}' and step = 16)", "</script> at step 16"),
     ("full", "milestones", {}, "model step_50 step_90", f"milestones where {HUMAN}",
      "no clear gain"),
     ("full", "milestones", {"models": WIDE, "x": "tokens"}, "tokens_50 tokens_90",
@@ -60,7 +61,7 @@ CASES = [
     ("full", "comparison", {}, "model_a model_b difference difference_low p_holm",
      f"model_comparison where {RATED}", "it's − </script>"),
     ("finals", "comparison", {}, "model_a model_b difference p_holm",
-     f"model_comparison where {RATED}", "m0"),
+     f"model_comparison where {RATED}", f"{LONG.format(0)} (12)"),
     ("full", "settling", {"by": "group"}, "model step word_group cosine_to_final",
      "word_group_trajectory", "<i>odd"),
     ("full", "settling", {"words": ["410", "constructor"]}, "model step word cosine_to_final",
@@ -83,7 +84,17 @@ CASES = [
      "Effective rank"),
     ("full", "alignment", {"baseline": "static"},
      "model step cka procrustes procrustes_shuffled neighbor_overlap",
-     "alignment where baseline = 'static' and model <> 'static'", "Against static"),
+     "alignment where baseline = 'static' and model <> 'static'", "Debiased CKA against static"),
+    ("full", "word_map", {"step": 16, "color": "group"}, "word x y value",
+     f"(select *, word_group as value from word_map('{WIDE}', 16) "
+     "left join word_groups using (word))", "<i>odd"),
+    ("full", "distance", {"metric": "euclid", "groups": False}, "model step distance",
+     "baseline_distance where benchmark = 'rated' and metric = 'euclid' and baseline = 'human' "
+     "and model <> 'static'", "chance"),
+    ("decades", "pair", {"pairs": [("w0", "w2")]}, "step cosine unrelated unrelated_high",
+     "(select *, similarity as unrelated, similarity_high as unrelated_high from "
+     "trajectory('w0', 'w2') join unrelated_similarity using (model, step)) "
+     "where metric = 'ktcos'", "1900"),
 ]  # fmt: skip
 
 
@@ -97,7 +108,7 @@ def test_a_chart_holds_its_marts_numbers(request, study, name, options, fields, 
 
 
 def test_every_chart_is_tested():
-    assert {case[1] for case in CASES} | {"projection"} == set(charts.FIGURES)
+    assert {case[1] for case in CASES} | {"projection", "word"} == set(charts.FIGURES)
 
 
 def test_projection_draws_every_step_and_labels_pairs(full):
@@ -106,6 +117,25 @@ def test_projection_draws_every_step_and_labels_pairs(full):
     assert points == set(full.rows("select word, step, x, y from word_projection"))
     [(score,)] = full.rows("select score from shown_pairs where score is not null")
     assert {WIDE, "it's", "410", "<img/src=x>", f"{score:.3g}", "*"} <= set(texts(chart))
+
+
+def test_a_words_chart_tells_its_life(full):
+    chart = charts.word("it's", full.root)
+    nearest = full.rows("select rank, neighbor, cosine from nearest(?, 1000, 'it''s')", WIDE)
+    listed = drawn(chart, "step rank neighbor cosine")
+    assert {row[1:] for row in listed if row[0] == 1000} == set(nearest)
+    query = "select model, step, cosine_to_final from word_trajectory where word = 'it''s'"
+    assert drawn(chart, "model step cosine_to_final") == set(full.rows(query))
+    assert "had settled by step" in " ".join(texts(chart))
+    both = texts(charts.word(["410", "waa"], full.root))
+    assert {"410 / waa", f'Nearest to "410" in {WIDE}', f'Nearest to "waa" in {WIDE}'} <= set(both)
+
+
+def test_twenty_series_differ_in_colour_and_neighbours_in_shape():
+    names = [f"m{number}" for number in range(20)]
+    shapes = theme.shape(names, "model").to_dict()["scale"]["range"]
+    assert len(set(theme.palette(20))) == len(set(theme.word_palette(20))) == 20
+    assert all(len(set(shapes[start : start + 7])) == 7 for start in range(13))
 
 
 def test_labels_do_not_overlap(full):
@@ -148,12 +178,14 @@ def test_a_group_is_drawn_as_its_mean_range_and_count(request, study, label):
     fields = "step, distance_mean, distance_min, distance_max, n_models"
     expected = lab.rows(f"select {fields} from group_distance where {HUMAN}")
     assert {row[1:] for row in rows if row[0] == label} == set(expected)
-    assert label in texts(chart) and not {"org/name", "m7"} & set(texts(chart))
+    assert label in texts(chart) and not {"org/name", LONG.format(11)} & set(texts(chart))
 
 
 def test_summaries_equal_numpy(full):
     def of(column, table):
-        return np.ravel(full.rows(f"select {column} from {table} where model = ?", WIDE))
+        return np.ravel(
+            full.rows(f"select {column} from {table} where model = ? and {column} not null", WIDE)
+        )
 
     chart = charts.straightness(full.root, models=WIDE)
     [quartiles] = drawn(chart, "lower_quartile straightness upper_quartile")
@@ -219,7 +251,7 @@ def test_more_than_5000_rows_show_in_a_notebook_and_save(tmp_path):
         ("full", "distance", {"benchmark": "empty"}, "pair_coverage"),
         ("full", "distance", {"baseline": "nope"}, "Choose from human, own_final"),
         ("full", "distance", {"metric": "cos"}, "Choose from ktcos, ktkt"),
-        ("full", "milestones", {"x": "time"}, "Choose from step, tokens"),
+        ("full", "milestones", {"x": "time"}, "Choose from step and tokens"),
         ("full", "distance", {"x": "tokens"}, "tokens_per_step"),
         ("full", "pair", {"pairs": [("waa", "nope")]}, "list it under `words`"),
         ("full", "pair", {"pairs": ("waa", "wab")}, "list of pairs"),
@@ -263,13 +295,15 @@ def test_the_command_writes_a_figure(full, tmp_path):
     path = tmp_path / "pair.svg"
     full.command("chart", "pair", "--pair", "410", WIDE, "--model", "it's", "-o", path)
     assert "410 / &lt;/script&gt;" in path.read_text() and "org/name" not in path.read_text()
+    full.command("chart", "word", "410", "-o", path)
+    assert "Nearest to" in path.read_text()
     refused = full.command("chart", "projection", "--metric", "ktkt", "-o", path, status=2)
-    assert "takes --model, --word, but not --metric" in refused.stderr
+    assert "takes --model, --word, --step, but not --metric" in refused.stderr
     refused = full.command("chart", "distance", "-o", tmp_path / "chart.gif", status=1)
     assert ".svg, .png, .pdf" in refused.stderr and "Traceback" not in refused.stderr
 
 
 def test_the_command_imports_nothing_heavy():
     heavy = "{'altair', 'duckdb', 'pyarrow', 'numpy'} & set(sys.modules)"
-    code = f"import sys, wordtrace.charts.command; print(sorted({heavy}))"
+    code = f"import sys, wordtrace.cli; print(sorted({heavy}))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

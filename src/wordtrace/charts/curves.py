@@ -8,8 +8,9 @@ from typing import Any
 import altair as alt
 
 from wordtrace.charts import theme
-from wordtrace.charts.tables import Axis, Series
+from wordtrace.charts.marts import Axis, Series
 from wordtrace.charts.theme import Figure, Panel, Row, Size
+from wordtrace.charts.wording import sentences
 
 DASHES = ([2, 3], [8, 4], [8, 3, 2, 3], [14, 3], [4, 8], [12, 3, 2, 3, 2, 3])
 
@@ -48,6 +49,11 @@ def present(series: Mapping[str, Series], rows: list[Row], by: str = "model") ->
     return {name: each for name, each in series.items() if name in names}
 
 
+def marks(series: Mapping[str, Series], curve: str, dot: str) -> str:
+    """The words for what `trace` draws for these series: those for curves, or those for dots."""
+    return curve if any(each.is_run for each in series.values()) else dot
+
+
 def trace(
     rows: list[Row],
     series: Mapping[str, Series],
@@ -64,18 +70,28 @@ def trace(
     rows = [row for row in rows if row[by] in measured] or rows
     if measure.band and all(row[measure.band[0]] is None for row in rows):
         measure = replace(measure, band=None)
-    if runs := [row for row in rows if series[row[by]].is_run]:
+    timed = any(each.is_run and each.unit != "final" for each in series.values())
+
+    def on_axis(each: Series) -> bool:
+        """A step that is unknown has no place on an axis beside known ones."""
+        return each.is_run and not (timed and each.unit == "final")
+
+    if runs := [row for row in rows if on_axis(series[row[by]])]:
         static = [row for row in rows if series[row[by]].is_static]
-        single = [r for r in rows if not (series[r[by]].is_run or series[r[by]].is_static)]
-        has_margin = any(not (each.is_run or each.is_static) for each in series.values())
-        color = theme.color(colors, by, gap=36 if has_margin else 18)
+        apart = {name for name, each in series.items() if not (on_axis(each) or each.is_static)}
+        single = list({row[by]: row for row in rows if row[by] in apart}.values())
+        units = [x] if x == "tokens" else [series[row[by]].unit for row in runs]
+        along = theme.training_x(units, (row[x] for row in runs), x)
+        color = theme.color(colors, by, gap=36 if apart else 18)
         layers = [
             *_levels(measure, alt.Y),
             *_static(static, color, measure),
             *_margin(single, color, measure),
-            *_curves(runs, color, len(colors), measure, x),
+            *_curves(runs, along, color, theme.shape(list(colors), by), measure, len(colors)),
         ]
-        note = f"{note} Diamond: a model with one usable step.".strip() if single else note
+        note = sentences(
+            note, "Diamond at the right: a model's final checkpoint." if single else ""
+        )
     else:
         layers = _levels(measure, alt.X) + _dots(rows, colors, measure, by)
         size = size[0], theme.ROW_HEIGHT * len(colors)
@@ -91,7 +107,8 @@ def traces(
 ) -> Figure:
     """A panel for each title, note and rows, all on one scale."""
     rows = [row for *_, part in parts for row in part]
-    values = [*(row[measure.column] for row in rows), *measure.levels.values()]
+    drawn = [measure.column, *(measure.band or ()), *filter(None, [measure.companion])]
+    values = [*(row[name] for row in rows for name in drawn), *measure.levels.values()]
     measure = replace(measure, domain=span(values))
     size, columns = (theme.SIZE, 2) if len(parts) in (1, 2) else (theme.SMALL, 3)
     series = present(series, rows, by)
@@ -107,7 +124,7 @@ def _static(rows: list[Row], color: alt.Color, measure: Measure) -> list[alt.Cha
     if measure.companion:
         companion = base.mark_rule(strokeWidth=1, strokeDash=[3, 3])
         layers.append(companion.encode(measure.on(alt.Y, measure.companion)))
-    return layers
+    return layers + _rings(base.encode(measure.on(alt.Y), x=alt.value("width")), measure, 74)
 
 
 def _margin(rows: list[Row], color: alt.Color, measure: Measure) -> list[alt.Chart]:
@@ -124,24 +141,26 @@ def _margin(rows: list[Row], color: alt.Color, measure: Measure) -> list[alt.Cha
     if measure.companion:
         companion = base.mark_point(shape="diamond", size=60, xOffset=9)
         layers.append(companion.encode(measure.on(alt.Y, measure.companion)))
-    return layers
+    return layers + _rings(base.encode(measure.on(alt.Y)), measure, 260, xOffset=9)
 
 
 def _curves(
-    runs: list[Row], color: alt.Color, n_series: int, measure: Measure, x: Axis
+    runs: list[Row], along: alt.X, color: alt.Color, shape: Any, measure: Measure, n_series: int
 ) -> list[alt.Chart]:
-    base = alt.Chart().encode(theme.training_x(x, (row[x] for row in runs)), color)
+    base = alt.Chart().encode(along, color)
     curve, layers = base.encode(measure.on(alt.Y)), []
     if measure.band:
         low, high = measure.band
-        band = base.mark_area(opacity=min(0.16, 0.6 / n_series))
+        band = base.mark_area(opacity=min(0.14, 0.4 / n_series))
         layers.append(band.encode(measure.on(alt.Y, low), y2=f"{high}:Q"))
     if measure.companion:
         companion = base.mark_line(strokeWidth=1, strokeDash=[3, 3])
         layers.append(companion.encode(measure.on(alt.Y, measure.companion)))
     # The clear outline makes a small point easy to hover over.
-    size = 16 if len(runs) <= 40 * n_series else 4
-    points = curve.mark_circle(size=size, opacity=1, stroke="transparent", strokeWidth=8)
+    size = (16 if n_series <= theme.FEW_COLORS else 30) if len(runs) <= 40 * n_series else 4
+    points = curve.mark_point(
+        size=size, filled=True, opacity=1, stroke="transparent", strokeWidth=8
+    ).encode(shape=shape)
     layers += [curve.mark_line(strokeWidth=1.8), *_rings(curve, measure, 4 * size + 10)]
     return [*layers, points.encode(tooltip=theme.tooltip(runs))]
 
@@ -155,16 +174,20 @@ def _dots(rows: list[Row], colors: dict[str, str], measure: Measure, by: str) ->
     dots, layers = base.encode(measure.on(alt.X)), []
     if measure.band:
         low, high = measure.band
-        layers.append(base.mark_rule(strokeWidth=2).encode(measure.on(alt.X, low), x2=f"{high}:Q"))
+        layers.append(
+            base.mark_rule(strokeWidth=2, opacity=0.6).encode(
+                measure.on(alt.X, low), x2=f"{high}:Q"
+            )
+        )
     if measure.companion:
         layers.append(base.mark_point(size=50).encode(measure.on(alt.X, measure.companion)))
     return [*layers, *_rings(dots, measure, 200), dots.mark_circle(size=80, opacity=1)]
 
 
-def _rings(points: alt.Chart, measure: Measure, size: int) -> list[alt.Chart]:
+def _rings(points: alt.Chart, measure: Measure, size: int, **options: Any) -> list[alt.Chart]:
     if not measure.ringed:
         return []
-    rings = points.mark_point(size=size, strokeWidth=1, opacity=1)
+    rings = points.mark_point(size=size, strokeWidth=1, opacity=1, **options)
     return [rings.transform_filter(f"datum.{measure.ringed}")]
 
 

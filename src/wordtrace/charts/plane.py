@@ -7,35 +7,40 @@ import altair as alt
 import numpy as np
 
 from wordtrace.charts import theme
-from wordtrace.charts.tables import Names, Study, Tables, needed, opened, split
+from wordtrace.charts.marts import AnyStudy, Marts, Names, needed, opened, split
 from wordtrace.charts.theme import Figure, Panel, Row
+from wordtrace.charts.wording import sentences
 
 SIDE = 320
 LETTER, LINE = 6.6, 13  # A label's size in pixels, roughly.
 
 
-def projection(study: Study = ".", *, models: Names = None, words: Names = None) -> Figure:
-    """The shown words' paths, a panel per model. Pairs are joined, with people's rating."""
-    with opened(study) as tables:
-        shown = tables.pick_words(words, "word_projection")
+def projection(
+    study: AnyStudy = ".", *, models: Names = None, words: Names = None, step: int | None = None
+) -> Figure:
+    """The shown words' paths up to a step, a panel per model. Pairs are joined, with ratings."""
+    with opened(study) as marts:
+        shown = marts.pick_words(words, "word_projection")
         query = "from word_projection where list_contains(?, word) and x is not null"
-        rows = tables.over_training(models, "step", query, shown)
+        rows = marts.over_training(models, "step", query, shown)
+        rows = [row for row in rows if row["step"] <= marts.pick_step(row["model"], step)]
         needed(rows, "`pairs`, `words` or a benchmark in study.yml")
-        pairs = tables.rows("from shown_pairs where list_has_all(?, [word_a, word_b])", shown)
+        pairs = marts.rows("from shown_pairs where list_has_all(?, [word_a, word_b])", shown)
+        sharing = marts.sharing_tokens([(pair["word_a"], pair["word_b"]) for pair in pairs])
         for pair in pairs:
-            pair["sharing"] = tables.sharing_tokens(pair["word_a"], pair["word_b"])
-        panels = [_panel(tables, part, pairs) for part in tables.by_model(rows).values()]
+            pair["sharing"] = sharing.get((pair["word_a"], pair["word_b"]), [])
+        panels = [_panel(marts, part, pairs) for part in marts.by_model(rows).values()]
         return theme.grid(panels, 3)
 
 
-def _panel(tables: Tables, points: list[Row], pairs: list[Row]) -> Panel:
+def _panel(marts: Marts, points: list[Row], pairs: list[Row]) -> Panel:
     """`last` marks the rows of the step that is labelled, which the report's explorer moves."""
     model, final = points[0]["model"], points[-1]["step"]
     corners = np.array([(row["x"], row["y"]) for row in points])
     middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
     reach = float(np.ptp(corners, axis=0).max()) * 0.64 or 1.0
     rows = [
-        {"kind": "word", "text": row["word"], "step": row["step"], "x": row["x"], "y": row["y"]}
+        {"kind": "word", "text": row["word"], **{k: row[k] for k in ("step", "label", "x", "y")}}
         for row in points
     ]
     rows += _links(points, pairs)
@@ -45,20 +50,19 @@ def _panel(tables: Tables, points: list[Row], pairs: list[Row]) -> Panel:
 
     def place(x: str, y: str) -> tuple[alt.X, alt.Y]:
         scales = [theme.scale(domain=[c - reach, c + reach], nice=False) for c in middle.tolist()]
-        axis = theme.axis(tickCount=4, grid=False, labelColor=theme.MUTED)
         return (
-            alt.X(f"{x}:Q", scale=scales[0], axis=axis, title=None),
-            alt.Y(f"{y}:Q", scale=scales[1], axis=axis, title=None),
+            alt.X(f"{x}:Q", scale=scales[0], axis=None),
+            alt.Y(f"{y}:Q", scale=scales[1], axis=None),
         )
 
-    color, base = tables.series[model].color, alt.Chart().encode(*place("x", "y"))
+    color, base = marts.series[model].color, alt.Chart().encode(*place("x", "y"))
     paths = base.transform_filter("datum.kind == 'word'")
     ends = base.transform_filter("datum.last && datum.kind == 'word'")
     links = base.transform_filter("datum.last && datum.kind == 'pair'")
     label = (*place("label_x", "label_y"), alt.Text("text:N"))
     tips = [
         alt.Tooltip("text:N", title="word"),
-        alt.Tooltip("step:Q", format=","),
+        alt.Tooltip("label:N", title="step"),
         *(alt.Tooltip(f"{name}:Q", format=".4~g") for name in "xy"),
     ]
     labels = base.transform_filter("datum.last && datum.text").encode(*label)
@@ -70,27 +74,36 @@ def _panel(tables: Tables, points: list[Row], pairs: list[Row]) -> Panel:
             anchor_y="isValid(datum.y2) ? (datum.y + datum.y2) / 2 : datum.y",
         )
     )
-    steps = f"steps {points[0]['step']:,} to {final:,}" if tables.series[model].is_run else ""
+    links_drawn = [row for row in rows if row["kind"] == "pair"]
+    note = sentences(
+        f"Trails start at {marts.moment(model, points[0]['step'])}."
+        if points[0]["step"] < final
+        else "",
+        "Dashes join pairs." if links_drawn else "",
+        "Italics: people's rating." if any(row["text"].strip("*") for row in links_drawn) else "",
+        "* The words share tokens." if any(model in pair["sharing"] for pair in pairs) else "",
+        marts.undecided_note([model]),
+    )
     return theme.layered(
         rows,
         paths.mark_line(color=color, strokeWidth=1.2, opacity=0.6, strokeJoin="round").encode(
             detail="text:N", order="step:Q"
         ),
         paths.mark_circle(
-            color=color, size=8, opacity=0.6 if len(tables.steps[model]) < 40 else 0.15
+            color=color, size=8, opacity=0.6 if len(marts.steps[model]) < 40 else 0.15
         ).encode(tooltip=tips),
         links.mark_rule(color=theme.MUTED, strokeDash=[3, 3]).encode(x2="x2:Q", y2="y2:Q"),
         leads.mark_rule(color="#999999", strokeWidth=0.7),
         labels.mark_text(
-            stroke="white", strokeWidth=3, strokeJoin="round", opacity=0.8, aria=False
+            stroke=theme.PAPER, strokeWidth=3, strokeJoin="round", opacity=0.8, aria=False
         ),
         ends.mark_circle(color=color, size=60, opacity=1, stroke=theme.INK, strokeWidth=0.8).encode(
             tooltip=tips
         ),
         links.mark_text(color=theme.MUTED, fontStyle="italic").encode(*label),
         ends.mark_text(color=theme.INK).encode(*label),
-        title=f"{model}, {steps}" if steps else model,
-        note="* The words share tokens." if any(model in pair["sharing"] for pair in pairs) else "",
+        title=marts.checkpoint(model, final),
+        note=note,
         size=(SIDE, SIDE),
     )
 

@@ -5,15 +5,15 @@ import altair as alt
 from wordtrace.charts import theme
 from wordtrace.charts.curves import Measure, span
 from wordtrace.charts.distances import CURVE, baseline_title, describe, pick_curve
-from wordtrace.charts.tables import Axis, Names, Study, needed, opened, split
+from wordtrace.charts.marts import AnyStudy, Axis, Marts, Names, needed, opened, split
 from wordtrace.charts.theme import Figure, Panel, Row
+from wordtrace.charts.wording import SIGNIFICANT, sentences
 
-SIGNIFICANT = 0.05
 MOST_INTERVALS = 21  # Those between seven models.
 
 
 def milestones(
-    study: Study = ".",
+    study: AnyStudy = ".",
     *,
     models: Names = None,
     benchmark: str | None = None,
@@ -22,36 +22,49 @@ def milestones(
     x: Axis = "step",
 ) -> Panel:
     """From when each curve stays past 50% and 90% of its improvement."""
-    with opened(study) as tables:
-        curve = benchmark, baseline, metric = pick_curve(tables, benchmark, baseline, metric)
-        finals = tables.over_training(
+    with opened(study) as marts:
+        curve = benchmark, baseline, metric = pick_curve(marts, benchmark, baseline, metric)
+        finals = marts.over_training(
             models,
             x,
-            f"select model, final_step as step, improvement, {x}_50, {x}_90 "
+            f"select model, final_step as step, improvement, {x}_50, {x}_90, "
+            "step_50_or_earlier, step_90_or_earlier "
             f"from milestones join models using (model) where {CURVE}",
             *curve,
         )
-        needed(finals, "a model with several steps, and a baseline that stays fixed")
-        colors = {name: tables.series[name].color for name in tables.by_model(finals)}
+        finals = [row for row in finals if marts.unit(row["model"], x) != "final"]
+        needed(finals, "a model with several known steps, and a baseline that stays fixed")
+        colors = {name: marts.series[name].color for name in marts.by_model(finals)}
         seen = [
-            step if x == "step" else tables.tokens(name, step) or 0
+            step if x == "step" else marts.tokens(name, step) or 0
             for name in colors
-            for step in tables.steps[name]
+            for step in marts.steps[name]
         ]
-        title = f"When the distance from {baseline_title(tables, baseline)} falls"
-        note = f"{describe(tables, benchmark, metric)} Open dot: 50% of the gain. Full dot: 90%."
-    rows = [
-        {name: value for name, value in row.items() if name not in theme.X_TITLES} for row in finals
-    ]
-    base = alt.Chart().encode(theme.names_y("model", colors, grid=True))
-    reached = base.encode(theme.color(colors, keyed=False), tooltip=theme.tooltip(rows))
-    half, most = (reached.encode(theme.training_x(x, seen, f"{x}_{share}")) for share in (50, 90))
+        title = f"When the distance from {baseline_title(marts, baseline)} falls"
+        note = sentences(
+            describe(marts, benchmark, metric),
+            "Open dot: half of the gain. Full dot: 90%.",
+            "Arrow: by then or earlier." if any(r["step_50_or_earlier"] for r in finals) else "",
+        )
+        units = [marts.unit(name, x) for name in colors]
+        rows = [_milestone(marts, row, x) for row in finals]
+    tips = theme.tooltip(
+        [{k: r[k] for k in ("model", "improvement", "half", "most")} for r in rows]
+    )
+    base = alt.Chart().encode(theme.names_y("model", colors, grid=True), tooltip=tips)
+    reached = base.encode(theme.color(colors, keyed=False))
+    half, most = (
+        reached.encode(theme.training_x(units, seen, f"{x}_{share}")) for share in (50, 90)
+    )
     never = base.transform_filter(f"!isValid(datum.{x}_50)")
     return theme.layered(
         rows,
         half.mark_rule(strokeWidth=2).encode(x2=f"{x}_90:Q"),
-        half.mark_point(size=110, fill="white", opacity=1),
+        half.mark_point(size=110, fill=theme.PAPER, opacity=1),
         most.mark_circle(size=80, opacity=1),
+        half.mark_point(shape="triangle-left", size=50, filled=True, xOffset=-11).transform_filter(
+            "datum.step_50_or_earlier"
+        ),
         never.mark_text(text="no clear gain", align="left", x=6, color=theme.MUTED),
         title=title,
         note=note,
@@ -59,33 +72,55 @@ def milestones(
     )
 
 
+def _milestone(marts: Marts, row: Row, x: Axis) -> Row:
+    """The row without its final step, and with each milestone in words."""
+    row = {name: value for name, value in row.items() if name not in (*theme.X_AXES, "label")}
+    for name, share in (("half", 50), ("most", 90)):
+        reached, or_earlier = row[f"{x}_{share}"], row[f"step_{share}_or_earlier"]
+        if reached is None:
+            row[name] = "no clear gain"
+        elif x == "tokens":
+            row[name] = f"by {reached:,} tokens{' or earlier' if or_earlier else ''}"
+        else:
+            row[name] = marts.by(row["model"], reached, or_earlier)
+    return row
+
+
 def comparison(
-    study: Study = ".", *, models: Names = None, benchmark: str | None = None, metric: str = "ktcos"
+    study: AnyStudy = ".",
+    *,
+    models: Names = None,
+    benchmark: str | None = None,
+    metric: str = "ktcos",
 ) -> Panel:
     """Every two models' difference in final distance from people, on the same pairs."""
-    with opened(study) as tables:
-        benchmark, names = tables.pick_benchmark(benchmark), tables.pick_models(models)
-        rows = tables.rows(
+    with opened(study) as marts:
+        benchmark, names = marts.pick_benchmark(benchmark), marts.pick_models(models)
+        rows = marts.rows(
             "select * exclude (benchmark, metric), p_holm < ? as significant from model_comparison "
             "where benchmark = ? and metric = ? and list_has_all(?, [model_a, model_b]) "
             "and difference is not null",
-            *(SIGNIFICANT, benchmark, tables.pick_metric(metric), names),
+            *(SIGNIFICANT, benchmark, marts.pick_metric(metric), names),
         )
-        needed(rows, "a rated benchmark and two entries under `models`")
-        note = describe(tables, benchmark, metric)
+        needed(rows, "a rated benchmark and two models")
+        note = describe(marts, benchmark, metric)
     rows.sort(key=lambda row: (names.index(row["model_a"]), names.index(row["model_b"])))
-    draw = _intervals if len(rows) <= MOST_INTERVALS else _matrix
-    return draw(rows, "Which model ends nearer to people?", note)
+    title = "Which model is nearer to people at its end?"
+    if len(rows) <= MOST_INTERVALS:
+        return _intervals(rows, title, note)
+    return _matrix(rows, names, title, note)
 
 
 def _intervals(rows: list[Row], title: str, note: str) -> Panel:
     tips = theme.tooltip(rows)
     rows = [row | {"models": f"{row['model_a']} − {row['model_b']}"} for row in rows]
-    measure = Measure("difference", "Difference in distance (above 0, the second is nearer)")
+    measure = Measure("difference", "Difference in distance")
     base = alt.Chart().encode(
         theme.names_y("models", (row["models"] for row in rows), grid=True), tooltip=tips
     )
-    fill = alt.when("datum.significant").then(alt.value(theme.INK)).otherwise(alt.value("white"))
+    fill = (
+        alt.when("datum.significant").then(alt.value(theme.INK)).otherwise(alt.value(theme.PAPER))
+    )
     return theme.layered(
         rows,
         theme.source([{"difference": 0}])
@@ -96,33 +131,37 @@ def _intervals(rows: list[Row], title: str, note: str) -> Panel:
         ),
         base.mark_point(size=60, stroke=theme.INK, opacity=1).encode(measure.on(alt.X), fill=fill),
         title=title,
-        note=f"{note} Paired 95% intervals. Full dot: Holm-adjusted p < {SIGNIFICANT}.",
+        note=f"{note} Above 0, the second model is nearer. Bar: paired 95% interval. Full dot: "
+        f"p < {SIGNIFICANT}, after Holm's correction for the number of comparisons.",
         size=(theme.SIZE[0], theme.ROW_HEIGHT * len(rows)),
     )
 
 
-def _matrix(rows: list[Row], title: str, note: str) -> Panel:
-    rows = [row | {"column": row["model_a"]} for row in rows]
-    first, second = ([*split(rows, field)] for field in ("model_a", "model_b"))
+def _matrix(rows: list[Row], names: list[str], title: str, note: str) -> Panel:
+    """The models are numbered, so that a column's heading is short whatever its name."""
+    tips, number = theme.tooltip(rows), {name: str(n) for n, name in enumerate(names, 1)}
+    named = {name: f"{name} ({number[name]})" for name in names}
+    rows = [row | {"column": number[row["model_a"]], "row": named[row["model_b"]]} for row in rows]
     base = alt.Chart().encode(
-        theme.columns_x(first, None, labelAngle=-90),
-        theme.names_y("model_b", second),
-        tooltip=theme.tooltip(rows),
+        theme.columns_x(number.values(), "Model's number", labelOverlap=False),
+        theme.names_y("row", named.values()),
+        tooltip=tips,
     )
     return theme.layered(
         rows,
         base.mark_rect().encode(theme.diverging(rows, "difference")),
         base.mark_circle(
-            size=40, color="white", stroke=theme.INK, strokeWidth=1, opacity=1
+            size=40, color=theme.PAPER, stroke=theme.INK, strokeWidth=1, opacity=1
         ).transform_filter("datum.significant"),
         title=title,
-        note=f"{note} Above 0, the row's model is nearer. Dot: Holm-adjusted p < {SIGNIFICANT}.",
-        size=(max(300, 17 * len(first)), max(300, 17 * len(second))),
+        note=f"{note} Above 0, the row's model is nearer than the column's. Dot: p < "
+        f"{SIGNIFICANT}, after Holm's correction for the number of comparisons.",
+        size=(max(300, 20 * len(names)), theme.ROW_HEIGHT * len(names)),
     )
 
 
 def layers(
-    study: Study = ".",
+    study: AnyStudy = ".",
     *,
     models: Names = None,
     benchmark: str | None = None,
@@ -131,9 +170,9 @@ def layers(
     x: Axis = "step",
 ) -> Figure:
     """The distance at every step and layer, for each entry of study.yml with several layers."""
-    with opened(study) as tables:
-        curve = benchmark, baseline, metric = pick_curve(tables, benchmark, baseline, metric)
-        rows = tables.over_training(
+    with opened(study) as marts:
+        curve = benchmark, baseline, metric = pick_curve(marts, benchmark, baseline, metric)
+        rows = marts.over_training(
             models,
             x,
             "select entry, model, layer, step, distance, distance_low, distance_high "
@@ -142,9 +181,9 @@ def layers(
             *curve,
         )
         needed(rows, "a model with several hidden layers, as in `layer: [0, 2, 4]`")
-        rows = [row for part in tables.by_model(rows).values() for row in part]
-        title = f"distance from {baseline_title(tables, baseline)}"
-        note = describe(tables, benchmark, metric)
+        rows = [row for part in marts.by_model(rows).values() for row in part]
+        title = f"distance from {baseline_title(marts, baseline)}"
+        note = f"{describe(marts, benchmark, metric)} Brighter is nearer."
     reach = span(row["distance"] for row in rows) or []
     shade = alt.Color(
         "distance:Q",
@@ -155,10 +194,10 @@ def layers(
     for entry, part in split(rows, "entry").items():
         part.sort(key=lambda row: row["step"])
         for row in part:
-            row["column"] = "final" if row[x] is None else f"{row[x]:,}"
+            row["column"] = marts.column_name(row, x)
         steps, depths = split(part, "column"), sorted(split(part, "layer"), key=int, reverse=True)
         cells = alt.Chart().encode(
-            theme.columns_x(steps, theme.X_TITLES[x]),
+            theme.columns_x(steps, marts.x_title(part[0]["model"], x)),
             theme.names_y("layer", depths, title="Layer"),
             tooltip=theme.tooltip(part),
         )
@@ -166,7 +205,7 @@ def layers(
         if len(steps) <= 10:
             ink = alt.when(alt.datum.distance > sum(reach) / 2).then(alt.value("white"))
             text = alt.Text("distance:Q", format=".3f")
-            marks.append(cells.mark_text().encode(text, color=ink.otherwise(alt.value(theme.INK))))
+            marks.append(cells.mark_text().encode(text, color=ink.otherwise(alt.value("black"))))
         size = theme.SIZE[0], max(100, min(400, 30 * len(depths)))
         panels.append(theme.layered(part, *marks, title=f"{entry}: {title}", note=note, size=size))
     return theme.grid(panels)

@@ -7,41 +7,50 @@ Vega-Lite pastes axis titles, tooltip titles and sort lists into expressions.
 import math
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Any
 
 import altair as alt
-import numpy as np
 
 Row = dict[str, Any]
 Size = tuple[int, int]
 Panel = alt.LayerChart
 Figure = alt.LayerChart | alt.ConcatChart
 
-INK, MUTED, GRID = "#222222", "#666666", "#ececec"
+# The report's page swaps these for others in the dark.
+INK, MUTED, RULE, GRID, PAPER = "#222222", "#666666", "#bbbbbb", "#ececec", "#ffffff"
+GREYS = (INK, "#8a8a8a", "#8c7b6b", "#6b7f8c")
 SIZE, SMALL = (400, 260), (290, 200)
 ROW_HEIGHT = 24
-# Okabe and Ito's palette from warm to cool, and viridis for more models than that has colours.
-DISTINCT = ("#E69F00", "#D55E00", "#CC79A7", "#009E73", "#56B4E9", "#0072B2")
-RAMP = ((189, 223, 38), (68, 191, 112), (33, 145, 140), (53, 95, 141), (68, 1, 84))
-GREYS = ("#333333", "#888888", "#b5b5b5")
-# Paul Tol's muted palette, for words, so that they aren't taken for models.
-WORDS = ("#332288", "#CC6677", "#44AA99", "#999933", "#882255", "#88CCEE", "#117733", "#AA4499")
+# Okabe and Ito's six. Each further colour is the furthest in OKLab from those before it, among
+# those that show on white and on black.
+COLORS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#902090"),
+    *("#20E888", "#705800", "#8870F8", "#B00028", "#D8B0F8", "#88B000", "#906078"),
+    *("#5840C8", "#B0C898", "#007800", "#908040", "#F8A098", "#C83080"),
+)
+FEW_COLORS = 6
+SHAPES = ("circle", "square", "triangle-up", "cross", "triangle-down", "diamond", "triangle-right")
 
 SHORT_NUMBER = "replace(format(datum.value, '~s'), 'G', 'B')"
-X_TITLES = {"step": "Training step", "tokens": "Tokens seen"}
+X_AXES = ("step", "tokens")
+UNIT_TITLES = {
+    "step": "Training step",
+    "tokens": "Tokens seen",
+    "year": "Year",
+    "words": "Words seen",
+    "final": "Checkpoint",
+}
 
 
 def palette(n_models: int, n_static: int = 0) -> list[str]:
-    """A colour for each model by size, then a grey for each set of static vectors."""
-    if n_models <= len(DISTINCT):
-        places = np.linspace(len(DISTINCT) - 1, 0, n_models)[::-1]
-        colors = [DISTINCT[round(place)] for place in places]
-    else:
-        places = np.linspace(0, len(RAMP) - 1, n_models)
-        channels = [np.interp(places, range(len(RAMP)), stops) for stops in zip(*RAMP, strict=True)]
-        colors = ["#" + bytes(map(round, rgb)).hex() for rgb in zip(*channels, strict=True)]
-    return colors + [grey for grey, _ in zip(cycle(GREYS), range(n_static), strict=False)]
+    """A colour for each model by size, the largest in blue, then a grey for static vectors."""
+    return [*reversed([*islice(cycle(COLORS), n_models)]), *islice(cycle(GREYS), n_static)]
+
+
+def word_palette(count: int) -> list[str]:
+    """For words and their groups. The first few aren't those of a small study's models."""
+    return [*islice(cycle(COLORS), 3, 3 + count)]
 
 
 def _inline(rows: Sequence[Row]) -> Any:
@@ -54,8 +63,8 @@ def source(rows: Sequence[Row]) -> alt.Chart:
 
 
 def axis(**options: Any) -> Any:
-    lines = {"gridColor": GRID, "domainColor": "#bbbbbb", "tickColor": "#bbbbbb"}
-    return {**lines, "titleFontWeight": "normal", "labelLimit": 260, **options}
+    lines = {"gridColor": GRID, "domainColor": RULE, "tickColor": RULE}
+    return {**lines, "titleFontWeight": "normal", "labelLimit": 0, **options}
 
 
 def scale(**options: Any) -> Any:
@@ -63,21 +72,28 @@ def scale(**options: Any) -> Any:
 
 
 def legend(**options: Any) -> Any:
-    return {"labelLimit": 200, "symbolLimit": 0, "titleFontWeight": "normal", **options}
+    return {"labelLimit": 0, "symbolLimit": 0, "titleFontWeight": "normal", **options}
 
 
 def color(
     colors: Mapping[str, str], field: str = "model", *, keyed: bool = True, gap: int = 18
 ) -> alt.Color:
-    key = legend(
-        symbolOpacity=1, symbolType="circle", offset=gap, columns=1 + (len(colors) - 1) // 26
-    )
+    key = legend(symbolOpacity=1, offset=gap, columns=1 + (len(colors) - 1) // 26)
+    key |= {} if len(colors) > FEW_COLORS else {"symbolType": "circle"}
     return alt.Color(
         f"{field}:N",
         scale=scale(domain=list(colors), range=list(colors.values())),
         legend=key if keyed else None,
         title=None,
     )
+
+
+def shape(names: Sequence[str], field: str) -> Any:
+    """Past a few series, colour alone is too little to tell them apart."""
+    if len(names) <= FEW_COLORS:
+        return alt.ShapeValue("circle")
+    shapes = scale(domain=list(names), range=[*islice(cycle(SHAPES), len(names))])
+    return alt.Shape(f"{field}:N", scale=shapes, title=None)
 
 
 def diverging(rows: Sequence[Row], field: str) -> alt.Color:
@@ -95,20 +111,25 @@ def names_y(field: str, names: Iterable[str], **options: Any) -> alt.Y:
     )
 
 
-def training_x(x: str, values: Iterable[int], field: str | None = None) -> alt.X:
-    """Logarithmic, with room for 0, unless the values span too little for that to help."""
-    seen = sorted(set(values))
+def training_x(units: Iterable[str], values: Iterable[int], field: str) -> alt.X:
+    """Logarithmic, with room for 0, unless the values are years or span too little for that."""
+    seen, units = sorted(set(values)), list(dict.fromkeys(units))
     least = next((value for value in seen if value > 0), 1)
-    options, ticks = {"domain": [seen[0], seen[-1]], "nice": False}, {"tickCount": 6}
-    if seen[-1] >= 50 * least:
+    options: dict[str, Any] = {"domain": [seen[0], seen[-1]], "nice": False}
+    ticks: dict[str, Any] = {"tickCount": 6, "labelExpr": SHORT_NUMBER}
+    if units == ["year"]:
+        ticks = {"tickCount": 6, "format": "d"}
+    elif units == ["final"]:
+        ticks = {"values": seen, "labelExpr": "datum.value ? 'final' : 'base'"}
+    elif seen[-1] >= 50 * least:
         powers = range(math.ceil(math.log10(least)), math.floor(math.log10(seen[-1])) + 1)
         options |= {"type": "symlog", "constant": least}
-        ticks = scale(values=[0, *(10**power for power in powers)])
+        ticks["values"] = [0, *(10**power for power in powers)]
     return alt.X(
-        f"{field or x}:Q",
+        f"{field}:Q",
         scale=scale(**options, padding=6),
-        axis=axis(labelExpr=SHORT_NUMBER, tickMinStep=1, labelFlush=False, **ticks),
-        title=X_TITLES[x],
+        axis=axis(tickMinStep=1, labelFlush=False, **ticks),
+        title=" / ".join(UNIT_TITLES[unit] for unit in units),
     )
 
 
@@ -118,18 +139,18 @@ def columns_x(names: Iterable[str], title: str | None, **options: Any) -> alt.X:
         "column:N",
         scale=scale(domain=list(dict.fromkeys(names))),
         axis=axis(
-            domain=False, labelOverlap=True, labelSeparation=6, **{"labelAngle": 0, **options}
+            domain=False, labelSeparation=6, **{"labelAngle": 0, "labelOverlap": True, **options}
         ),
         title=title,
     )
 
 
 def tooltip(rows: Sequence[Row]) -> list[alt.Tooltip]:
-    """Every column of the rows that has a value."""
-    tips = []
-    for field in (name for name in rows[0] if name != "column"):
+    """Every column of the rows that has a value. A step is shown by its `label`."""
+    tips, hidden = [], {"column", "step"} if "label" in rows[0] else {"column"}
+    for field in (name for name in rows[0] if name not in hidden):
         value = next((row[field] for row in rows if row[field] is not None), None)
-        title = field.replace("_", " ")
+        title = "step" if field == "label" else field.replace("_", " ")
         if isinstance(value, str | bool):
             tips.append(alt.Tooltip(f"{field}:N", title=title))
         elif value is not None:
@@ -140,7 +161,8 @@ def tooltip(rows: Sequence[Row]) -> list[alt.Tooltip]:
 
 def _lines(text: str, length: int) -> list[str]:
     """Each ends in a space: Vega takes a line that is just "if" or "constructor" for a keyword."""
-    return [f"{line} " for line in textwrap.wrap(text, length, break_on_hyphens=False)]
+    lines = textwrap.wrap(text, length, break_long_words=False, break_on_hyphens=False)
+    return [f"{line} " for line in lines]
 
 
 def heading(text: str, note: str, width: int) -> Any:

@@ -1,21 +1,22 @@
 """How single words move: when they settle, how straight, and when their senses part."""
 
-from itertools import cycle
 from typing import Literal
 
 import altair as alt
 
 from wordtrace.charts import theme
 from wordtrace.charts.curves import Measure, present, trace, traces
-from wordtrace.charts.tables import Axis, Names, Series, Study, Tables, needed, opened, pick, split
+from wordtrace.charts.marts import AnyStudy, Axis, Marts, Names, Series, needed, opened, pick, split
 from wordtrace.charts.theme import Figure, Panel, Row
-from wordtrace.results.summary import some
+from wordtrace.charts.wording import joined, sentences
 
 RUNS = "a model with several steps"
+SETTLED = "A word has settled once it stays 90% of the way from its first direction to its last."
+TOWARD_FINAL = Measure("cosine_to_final", "Cosine with the final vector")
 
 
 def settling(
-    study: Study = ".",
+    study: AnyStudy = ".",
     *,
     models: Names = None,
     words: Names = None,
@@ -23,67 +24,56 @@ def settling(
     x: Axis = "step",
 ) -> Figure:
     """The share of words that have settled, or how near groups or `words` are to their end."""
-    with opened(study) as tables:
+    with opened(study) as marts:
         pick("`by`", by, ("model", "group"))
         if words:
             query = (
                 "select model, step, word, cosine_to_final, settled_step from word_trajectory "
                 "left join word_settling using (model, word) where list_contains(?, word)"
             )
-            names = tables.pick_words(words, "word_tokens")
-            rows = tables.over_training(models, x, query, names)
-            needed(rows, f"{RUNS}, and words from a pair benchmark, `pairs` or `words`")
-            return _toward_final(tables, rows, "word", x)
+            names = marts.pick_words(words, "word_tokens")
+            rows = marts.over_training(models, x, query, names)
+            needed(rows, f"{RUNS} that knows these words")
+            return _toward_final(marts, rows, "word", x)
         if by == "group":
-            rows = tables.over_training(models, x, "from word_group_trajectory")
+            rows = marts.over_training(models, x, "from word_group_trajectory")
             needed(rows, f"{RUNS}, and named groups under `words`")
-            return _toward_final(tables, rows, "word_group", x)
-        rows = tables.over_training(
-            models,
-            x,
-            "select model, step, avg((settled_step <= step)::int) as settled, count(*) as n_words "
-            "from checkpoints join word_settling using (model) where settled_step is not null "
-            "group by all",
-        )
+            return _toward_final(marts, rows, "word_group", x)
+        rows = marts.over_training(models, x, "from settled_shares")
         measure = Measure("settled", "Share of words settled", domain=[0, 1])
-        note = "A word has settled once it stays 90% of the way to its final direction."
-        series = present(tables.series, needed(rows, f"{RUNS}, in which words move"))
+        series = present(marts.series, needed(rows, f"{RUNS}, in which words move"))
+        note = sentences(SETTLED, marts.undecided_note(series))
         return trace(rows, series, measure, x, "When words settle", note)
 
 
-def _toward_final(tables: Tables, rows: list[Row], field: str, x: Axis) -> Figure:
+def _toward_final(marts: Marts, rows: list[Row], field: str, x: Axis) -> Figure:
     names = sorted(split(rows, field))
-    series = {name: Series(c, True) for name, c in zip(names, cycle(theme.WORDS), strict=False)}
-    parts = [(model, "", part) for model, part in tables.by_model(rows).items()]
-    return traces(
-        parts, series, Measure("cosine_to_final", "Cosine with the final vector"), x, field
-    )
+    by_model = marts.by_model(rows)
+    units = {marts.series[model].unit for model in by_model}
+    unit, colors = units.pop() if len(units) == 1 else "step", theme.word_palette(len(names))
+    series = {name: Series(c, True, unit=unit) for name, c in zip(names, colors, strict=True)}
+    parts = [(model, marts.undecided_note([model]), part) for model, part in by_model.items()]
+    return traces(parts, series, TOWARD_FINAL, x, field)
 
 
-def straightness(study: Study = ".", *, models: Names = None, words: Names = None) -> Panel:
+def straightness(study: AnyStudy = ".", *, models: Names = None, words: Names = None) -> Panel:
     """Displacement over path length: each model's median and quartiles, or a row per word."""
     measure = Measure(
         "straightness",
-        "Displacement over path length (1 is a straight line)",
+        "Straightness (1 is a straight line)",
         ("lower_quartile", "upper_quartile"),
     )
     title = "How straight words move"
-    with opened(study) as tables:
-        paths = "from word_paths where straightness is not null and list_contains(?, model)"
-        chosen = tables.pick_models(models)
+    with opened(study) as marts:
+        query = "where straightness is not null and list_contains(?, model)"
+        chosen = marts.pick_models(models)
         if words:
-            names = tables.pick_words(words, "word_paths")
-            rows = tables.rows(f"{paths} and list_contains(?, word)", chosen, names)
+            names = marts.pick_words(words, "word_paths")
+            rows = marts.rows(f"from word_paths {query} and word in ?", chosen, names)
         else:
-            rows = tables.rows(
-                "select model, median(straightness) as straightness, "
-                "quantile_cont(straightness, 0.25) as lower_quartile, "
-                "quantile_cont(straightness, 0.75) as upper_quartile, "
-                f"count(*) as n_words, max(n_steps) as n_steps {paths} group by model",
-                chosen,
-            )
-        series = present(tables.series, needed(rows, f"{RUNS}, in which words move"))
-    steps = f"paths of {some(sorted(split(rows, 'n_steps')))} steps in the full space."
+            rows = marts.rows(f"from path_quartiles {query}", chosen)
+        series = present(marts.series, needed(rows, f"{RUNS}, in which words move"))
+    steps = f"paths of {joined(sorted(split(rows, 'n_steps')))} steps in the full space."
     if not words:
         dots = {name: Series(each.color, False) for name, each in series.items()}
         return trace(rows, dots, measure, "step", title, f"Median and quartiles, over {steps}")
@@ -102,17 +92,15 @@ def straightness(study: Study = ".", *, models: Names = None, words: Names = Non
 
 
 def senses(
-    study: Study = ".", *, models: Names = None, words: Names = None, x: Axis = "step"
+    study: AnyStudy = ".", *, models: Names = None, words: Names = None, x: Axis = "step"
 ) -> Figure:
     """The cosine between two senses of a word, by step and layer. It falls as they part."""
-    with opened(study) as tables:
+    with opened(study) as marts:
         query = (
             "select model, step, word || ': ' || sense_a || ' / ' || sense_b as senses, cosine "
             "from sense_separation where list_contains(?, word)"
         )
-        rows = tables.over_training(models, x, query, tables.pick_words(words, "sense_separation"))
+        rows = marts.over_training(models, x, query, marts.pick_words(words, "sense_separation"))
         parts = split(needed(rows, "`senses` in study.yml, and a hidden layer"), "senses")
         measure = Measure("cosine", "Cosine between the senses")
-        return traces(
-            [(name, "", parts[name]) for name in sorted(parts)], tables.series, measure, x
-        )
+        return traces([(name, "", parts[name]) for name in sorted(parts)], marts.series, measure, x)

@@ -2,7 +2,7 @@
 
 import math
 
-from wordtrace.charts.tables import Tables
+from wordtrace.charts.marts import Marts
 from wordtrace.study.steps import log_spaced
 
 MOST_CHECKPOINTS = 800
@@ -11,16 +11,20 @@ MOST_DISTANCES = 40_000
 FEWEST_STEPS = 8
 MOST_WORDS = 24
 MOST_PANELS = 9
+MOST_MAP_POINTS = 400_000
+MOST_MAP_CHECKPOINTS = 80
+MOST_PAGE_VALUES = 600_000  # The numbers and neighbours on all words' pages together.
+MOST_SEARCH_WORK = 4e10  # The multiplications that finding those neighbours may take.
 
 
-def thin_steps(tables: Tables) -> list[str]:
+def thin_steps(marts: Marts) -> list[str]:
     """Leave each model as many log-spaced steps as the limits allow, and say if that drops any."""
-    [sizes] = tables.rows(
+    [sizes] = marts.rows(
         "select count(*) as distances, "
         "count(distinct metric) * (select count(*) from pair_similarity) as similarities "
         "from baseline_distance"
     )
-    counts = [len(steps) for steps in tables.steps.values()]
+    counts = [len(steps) for steps in marts.steps.values()]
     excess = max(
         sum(counts) / MOST_CHECKPOINTS,
         sizes["similarities"] / MOST_SIMILARITIES,
@@ -31,11 +35,11 @@ def thin_steps(tables: Tables) -> list[str]:
         most -= 1
     if most == max(counts):
         return []
-    for name, steps in tables.steps.items():
-        tables.steps[name] = {step: steps[step] for step in log_spaced(list(steps), most)}
+    for name, steps in marts.steps.items():
+        marts.steps[name] = {step: steps[step] for step in log_spaced(list(steps), most)}
     return [f"The charts show at most {most} of a model's steps, spread on a log scale."]
 
 
 def pair_stride(n_similarities: int) -> int:
     """Keep one pair in this many, where thinning the steps is not enough."""
-    return math.ceil(n_similarities / MOST_SIMILARITIES)
+    return max(1, math.ceil(n_similarities / MOST_SIMILARITIES))

@@ -1,26 +1,37 @@
 """The report's opening: the main numbers, and all that was left out."""
 
+import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import yaml
+
 from wordtrace.charts.distances import baseline_title, baselines_of
-from wordtrace.charts.tables import Tables, split
+from wordtrace.charts.marts import Marts, split
 from wordtrace.results.summary import caveats
 
 LISTED_PAIRS = 500
+ROOT = r"(?:/|[A-Za-z]:[\\/])"
+WRITTEN_FOLDER = rf"{ROOT}.+[/\\](?=.)"
+ANY_FOLDER = rf"{ROOT}(?:[^\s/\\]+[/\\])+"
 
 
-def overview(tables: Tables) -> dict[str, Any]:
+def overview(marts: Marts) -> dict[str, Any]:
+    hide = _hiding_paths(marts.study["study_file"])
     return {
-        "study": tables.study,
-        "results": _results(tables),
-        "coverage": _coverage(tables),
-        "caveats": caveats(tables.con),
+        "about": hide(marts.study["about"] or ""),
+        "study_file": hide(marts.study["study_file"]),
+        "results": _results(marts),
+        "coverage": _coverage(marts),
+        "caveats": [hide(caveat) for caveat in caveats(marts.con)],
+        "trained": any(marts.series[name].unit != "final" for name in marts.runs),
     }
 
 
-def _results(tables: Tables) -> list[dict[str, Any]]:
+def _results(marts: Marts) -> list[dict[str, Any]]:
     """Final distances from people or, for unrated pairs alone, from another fixed baseline."""
-    known = {name: baselines_of(tables, name) for name in tables.benchmarks}
+    known = {name: baselines_of(marts, name) for name in marts.benchmarks}
     chosen = {name: "human" for name, found in known.items() if "human" in found} or {
         name: next((each for each in found if each != "own_final"), found[0])
         for name, found in known.items()
@@ -28,7 +39,7 @@ def _results(tables: Tables) -> list[dict[str, Any]]:
     }
     results = []
     for benchmark, baseline in chosen.items():
-        rows = tables.rows(
+        rows = marts.rows(
             "from baseline_distance join models using (model) "
             "left join milestones using (model, benchmark, baseline, metric) "
             "where benchmark = ? and baseline = ? and metric = 'ktcos' and step = final_step "
@@ -37,19 +48,27 @@ def _results(tables: Tables) -> list[dict[str, Any]]:
             baseline,
         )
         for row in rows:
-            row["color"] = tables.series[row["model"]].color
+            model, series = row["model"], marts.series[row["model"]]
+            row |= {"color": series.color, "label": marts.label(model, row["step"])}
+            for share in (50, 90):
+                step, or_earlier = row[f"step_{share}"], row[f"step_{share}_or_earlier"]
+                if not series.is_run or series.unit == "final":
+                    row[f"by_{share}"] = None
+                else:
+                    reached = step is not None
+                    row[f"by_{share}"] = marts.by(model, step, or_earlier) if reached else ""
         if rows:
-            title = baseline_title(tables, baseline)
+            title = baseline_title(marts, baseline)
             results.append({"benchmark": benchmark, "baseline": title, "rows": rows})
     return results
 
 
-def _coverage(tables: Tables) -> list[dict[str, Any]]:
+def _coverage(marts: Marts) -> list[dict[str, Any]]:
     left_out = split(
-        tables.rows("from pair_coverage where not scored order by pair_id"), "benchmark"
+        marts.rows("from pair_coverage where not scored order by pair_id"), "benchmark"
     )
     coverage = []
-    for name, row in tables.benchmarks.items():
+    for name, row in marts.benchmarks.items():
         pairs = left_out.get(name, [])
         causes = [(len(rows), cause) for cause, rows in split(pairs, "cause").items()]
         coverage.append(
@@ -58,10 +77,10 @@ def _coverage(tables: Tables) -> list[dict[str, Any]]:
     return coverage
 
 
-def short_count(count: int) -> str:
-    """299,892,736,000 as 300B."""
-    rounded = float(f"{count:.3g}")
-    for unit, size in (("T", 1e12), ("B", 1e9), ("M", 1e6), ("k", 1e3)):
-        if rounded >= size:
-            return f"{rounded / size:g}{unit}"
-    return str(count)
+def _hiding_paths(study_file: str) -> Callable[[str], str]:
+    """A function that cuts the absolute paths in a text down to their last parts."""
+    values = [t.value for t in yaml.scan(study_file) if isinstance(t, yaml.ScalarToken)]
+    # Only the study file tells where a path with spaces ends.
+    folders = {found[0] for value in values if (found := re.match(WRITTEN_FOLDER, value))}
+    known = [*map(re.escape, sorted(folders, key=len, reverse=True)), ANY_FOLDER]
+    return partial(re.compile(rf"(?<![\w.:/~<}}])(?:{'|'.join(known)})").sub, "…/")

@@ -1,0 +1,4 @@
+select
+    word_group,
+    word
+from {{ source('store', 'word_groups') }}

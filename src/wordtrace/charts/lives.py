@@ -1,0 +1,168 @@
+"""One word's life, or a pair's."""
+
+from collections.abc import Iterator, Sequence
+
+import altair as alt
+
+from wordtrace.charts import theme
+from wordtrace.charts.atlas import word_map
+from wordtrace.charts.curves import Measure, present, trace
+from wordtrace.charts.marts import AnyStudy, Axis, Marts, Names, listed, needed, opened, split
+from wordtrace.charts.pairs import pair
+from wordtrace.charts.theme import Panel, Row
+from wordtrace.charts.uses import NEIGHBOR_COLUMNS, neighbor_table
+from wordtrace.charts.wording import joined, sentences
+from wordtrace.charts.words import TOWARD_FINAL
+from wordtrace.errors import WordtraceError
+from wordtrace.study.steps import log_spaced
+
+# A word's curves: each table's measure, title and note.
+CURVES = {
+    "word_trajectory": (
+        TOWARD_FINAL,
+        "The way to its final direction",
+        "At 1, the word points as it does at the end.",
+    ),
+    "word_surprisal": (
+        Measure("surprisal", "Surprisal in bits"),
+        "How well the word is predicted",
+        "The mean over its contexts in the held-out text. Lower is better.",
+    ),
+}
+
+
+def word(
+    words: str | Sequence[str], study: AnyStudy = ".", *, models: Names = None, x: Axis = "step"
+) -> alt.VConcatChart:
+    """One word's neighbours step by step, its path among all words, and its curves.
+
+    Two words get the same for their pair. The neighbours and the path are those of one model.
+    """
+    if len(listed(words)) not in (1, 2):
+        raise WordtraceError("This chart needs one word or two, as in `wordtrace chart word bank`.")
+    with opened(study) as marts:
+        names, chosen = marts.pick_words(words, "word_tokens"), marts.pick_models(models)
+        knowing = marts.column(
+            "select model from word_tokens where word in ? and model in ? and n_tokens > 0 "
+            "group by model having count(*) = ?",
+            *(names, chosen, len(names)),
+        )
+        model = marts.main_model(needed(knowing, f"a model that knows {joined(names)}"))
+        steps = log_spaced(list(marts.steps[model]), NEIGHBOR_COLUMNS)
+        near = nearest_rows(marts, model, names, steps, x)
+        tables = [
+            neighbor_table(marts, part, model, x)
+            for rows in split(near, "word").values()
+            for part in marts.columns(rows, x).values()
+        ]
+        panels = [word_map(marts, models=model, words=names)]
+        if len(names) == 2:
+            panels.append(pair(marts, pairs=[names], models=chosen, x=x))
+        else:
+            for table in curve_tables(marts):
+                if rows := curve_rows(marts, table, names, chosen, x):
+                    panels.append(curve_panel(marts, table, rows, x))
+        told = facts(marts, model, names)
+        note = sentences(*(fact for name in names for fact in told[name]))
+    title = theme.heading(" / ".join(names), note, 800) | {"fontSize": 20, "offset": 20}
+    row = alt.ConcatChart(concat=panels, columns=2, spacing=28)
+    return alt.VConcatChart(vconcat=[*tables, row], title=title, spacing=28)
+
+
+def nearest_rows(
+    marts: Marts, model: str, words: Sequence[str], steps: Sequence[int], x: Axis = "step"
+) -> list[Row]:
+    """These words' ten nearest among the `candidates`, in order of step, word and rank."""
+    rows = marts.over_training(
+        model,
+        x,
+        "select $1 as model, step, word, rank, neighbor, cosine "
+        "from (select unnest($2::bigint[]) as step), "
+        "(select word from word_tokens where model = $1 and n_tokens > 0 and word in $3), "
+        "nearest($1, step, word)",
+        *(model, steps, words),
+    )
+    place = {name: index for index, name in enumerate(words)}
+    return sorted(rows, key=lambda row: (row["step"], place[row["word"]], row["rank"]))
+
+
+def curve_tables(marts: Marts) -> list[str]:
+    return [t for t in CURVES if marts.has(t)]
+
+
+def curve_rows(
+    marts: Marts, table: str, words: Sequence[str], models: Names = None, x: Axis = "step"
+) -> list[Row]:
+    column = CURVES[table][0].column
+    query = f"select model, step, word, {column} from {table} where word in ? and {column} not null"
+    return marts.over_training(models, x, query, words)
+
+
+def curve_panel(marts: Marts, table: str, rows: list[Row], x: Axis = "step") -> Panel:
+    measure, title, note = CURVES[table]
+    series = present(marts.series, rows)
+    if measure is TOWARD_FINAL:
+        note = sentences(note, marts.undecided_note(series))
+    return trace(rows, series, measure, x, title, note)
+
+
+def facts(marts: Marts, model: str, words: Sequence[str]) -> dict[str, list[str]]:
+    """What the marts say of each word in one model, in sentences."""
+    told: dict[str, list[str]] = {name: [] for name in words}
+    for table, tell in FACTS.items():
+        if marts.has(table):
+            query = f"from {table} where word in ? and model = ?"
+            for row in marts.rows(query, words, model):
+                told[row["word"]] += tell(marts, row)
+    if marts.has("word_norms"):
+        for row in marts.rows("from word_norms where word in ? order by norm, property", words):
+            value = row["label"] if row["value"] is None else f"{row['value']:g}"
+            told[row["word"]].append(f"Its {row['property']} in {row['norm']} is {value}.")
+    return told
+
+
+def _tokens(marts: Marts, row: Row) -> Iterator[str]:
+    if row["n_tokens"] > 1:
+        yield f'In {row["model"]}, "{row["word"]}" is the mean of {row["n_tokens"]} tokens.'
+    if row["n_tokens"] and row["same_vector_as"]:
+        yield f"It has the same vector as {joined(row['same_vector_as'])}."
+
+
+def _settled(marts: Marts, row: Row) -> Iterator[str]:
+    if row["settled_step"] is not None:
+        when = marts.by(row["model"], row["settled_step"], row["settled_or_earlier"])
+        yield f'In {row["model"]}, "{row["word"]}" had settled {when}.'
+
+
+def _path(marts: Marts, row: Row) -> Iterator[str]:
+    if row["straightness"] is not None and row["n_steps"] > 2:
+        yield f"Its path's straightness is {row['straightness']:.2f}, where 1 is a straight line."
+
+
+def _change(marts: Marts, row: Row) -> Iterator[str]:
+    moves = [
+        f"{direction} {joined(listed(row[column]), 3)}"
+        for column, direction in (("toward", "toward"), ("away", "away from"))
+        if row[column]
+    ]
+    if moves:
+        yield f"From the first step to the last it moved {', and '.join(moves)}."
+
+
+def _acquired(marts: Marts, row: Row) -> Iterator[str]:
+    if row["acquired_step"] is not None:
+        unit = "step" if marts.series[row["model"]].unit == "step" else "about"
+        yield f"By its surprisal, it was acquired at {unit} {round(row['acquired_step']):,}."
+    elif row["status"] == "before the first step":
+        yield "By its surprisal, it was acquired before the first step."
+    elif row["status"] == "not acquired":
+        yield "By its surprisal, it was not acquired."
+
+
+FACTS = {
+    "word_tokens": _tokens,
+    "word_settling": _settled,
+    "word_paths": _path,
+    "word_change": _change,
+    "word_acquisition": _acquired,
+}

@@ -1,0 +1,35 @@
+// Light or dark, screen or paper.
+
+const scheme = matchMedia("screen and (prefers-color-scheme: dark)");
+const listeners = [];
+let printing = false;
+
+// The charts' neutral colours, and those that take their place in the dark.
+const DARK = new Map([
+  ["#222222", "#e8e6e1"],
+  ["#666666", "#a9adb4"],
+  ["#bbbbbb", "#5c626b"],
+  ["#ececec", "#2b2f36"],
+  ["#ffffff", "#1b1e23"],
+]);
+
+export const FONT = getComputedStyle(document.body).fontFamily;
+export const isPrinting = () => printing;
+export const tone = (color) => (scheme.matches && !printing && DARK.get(color)) || color;
+export const [ink, muted, rule, paper] = ["#222222", "#666666", "#bbbbbb", "#ffffff"].map(
+  (color) => () => tone(color),
+);
+
+export const onLook = (listener) => listeners.push(listener);
+
+function changed() {
+  for (const listener of listeners) listener();
+}
+
+scheme.addEventListener("change", changed);
+for (const name of ["beforeprint", "afterprint"]) {
+  addEventListener(name, () => {
+    printing = name === "beforeprint";
+    changed();
+  });
+}

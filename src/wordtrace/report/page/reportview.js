@@ -1,0 +1,48 @@
+// The report: the explorer, and a section for each mart with rows.
+
+import { byId, el } from "page/dom.js";
+import { explorer } from "page/explorer.js";
+import { Neighbors } from "page/neighbors.js";
+import { Plot } from "page/plot.js";
+import { ask } from "page/source.js";
+import { link } from "page/state.js";
+import { specOf } from "page/study.js";
+
+// Panels up to this wide go three to a row.
+const NARROW = 320;
+
+const idOf = (title) => title.toLowerCase().replace(/\W+/g, "-");
+
+function block({ caption, figures }) {
+  const cards = figures.flatMap(({ call, panels }) =>
+    panels.map((panel) => {
+      const card = call.name === "neighbors" ? new Neighbors() : new Plot();
+      card.show({ spec: specOf(panel), call });
+      return card;
+    }),
+  );
+  const narrow = cards.length > 2 && cards.every((card) => card.shown.spec.width <= NARROW);
+  const className = `figures ${narrow ? "narrow" : ""}`;
+  return [
+    el("p", { className: "caption" }, caption),
+    el("div", { className }, ...cards.map((card) => card.element)),
+  ];
+}
+
+async function addSections() {
+  for (const { title, blocks } of await ask("sections")) {
+    const id = idOf(title);
+    byId("sections").append(el("section", { id }, el("h2", {}, title), ...blocks.flatMap(block)));
+    byId("contents").lastElementChild.before(link({ section: id }, title));
+  }
+}
+
+export function reportView() {
+  const explore = explorer(byId("explorer"));
+  let added = null;
+  return async function update() {
+    await explore();
+    added ??= addSections();
+    await added;
+  };
+}
