@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BIOME := npx --yes @biomejs/biome@2.6.9
 
 .PHONY: demo test lint bench constraints
 
@@ -15,6 +16,7 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/sqlfluff lint models src/wordtrace/results/sql
+	$(BIOME) ci --error-on-warnings
 
 bench: .venv/dev
 	$(BIN)/python benchmarks/run.py $(ONLY)
