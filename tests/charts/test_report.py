@@ -74,7 +74,7 @@ def test_its_table_has_the_final_distances_and_milestones(full, report_of, visit
         cells = row.split("\t")
         assert cells[:3] == [model, f"{distance:.3f}", f"{low:.3f} to {high:.3f}"]
         assert cells[6].startswith(f"by step {step:,}" if step else ("no clear gain", "–"))
-        assert cells[4] == {"410": "final", "static": "static", 'a\\"b': "512"}.get(model, "1,000")
+        assert cells[4] == {"410": "0", "static": "static", 'a\\"b': "512"}.get(model, "1,000")
 
 
 def test_it_names_what_is_left_out(report_of, visit):
@@ -106,6 +106,7 @@ def test_bias_says_who_leans_where_and_what_was_dropped(report_of, visit):
 def test_single_steps_have_no_curves_in_charts_or_captions(report_of, visit):
     page = visit(report_of("finals"))
     assert "Training step" not in draw_all(page) and page.is_hidden("[name=step]")
+    assert set(page.locator("[data-title='Final step']").all_inner_texts()) == {"final"}
     assert not re.search(r"curve|static|on the left|step 0|Band", page.inner_text("main"))
 
 

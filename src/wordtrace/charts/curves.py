@@ -80,7 +80,7 @@ def trace(
         static = [row for row in rows if series[row[by]].is_static]
         apart = {name for name, each in series.items() if not (on_axis(each) or each.is_static)}
         single = list({row[by]: row for row in rows if row[by] in apart}.values())
-        units = [x] if x == "tokens" else [series[row[by]].unit for row in runs]
+        units = ["tokens" if x == "tokens" else series[row[by]].unit for row in runs]
         along = theme.training_x(units, (row[x] for row in runs), x)
         color = theme.color(colors, by, gap=36 if apart else 18)
         layers = [
