@@ -69,20 +69,33 @@ class Descent:
             return True
         return (anchored or len(steps) > 1) and self._keeps_pace(last, new, abandoned)
 
-    def fills(self, before: list[Record], new: Record, after: list[Record]) -> bool:
-        """Whether it lies on the way to the first step after it, which is still in place."""
+    def fills(
+        self,
+        before: list[Record],
+        new: Record,
+        after: list[Record],
+        *,
+        was_there: bool,
+        older: bool,
+    ) -> bool:
+        """Whether it lies on the way to the first step after it, which is still in place.
+
+        It `was_there` if it lay unread beside that step, and is `older` if it was saved before it.
+        """
         following, distance = after[0], self.evidence.distance
         if (said := self.log_says(new, following)) is not None:
             return said
-        if self.together:
+        if self.together or was_there:
             return True
         if before:
             whole = MARGIN * distance(before[-1], following)
             strays = max(distance(before[-1], new), distance(new, following)) > whole
             return not (strays and self._is_path([before[-1], following], RELATED))
-        if len(after) == 1 or not self._is_path(after[:2], RELATED):
+        if not self._is_path(after[:2], RELATED):
             return True
-        if following.step > LEAP * new.step:
+        if self.evidence.likeness(new, following) < UNRELATED:
+            return older or new.step == 0
+        if len(after) == 1 or following.step > LEAP * new.step:
             return True
         return self._keeps_pace(following, new, after[1])
 

@@ -112,7 +112,7 @@ class Lineage:
         return self._seen(run) if any(repeats) or descent.extends(steps, after) else None
 
     def _adopt(self) -> None:
-        """Take in the run that these checkpoints were stored as, by another path or settings."""
+        """Take in the runs that these checkpoints were stored as, by another path or settings."""
         source, unknown = self.source, self._unknown()
         others = [
             run
@@ -122,22 +122,23 @@ class Lineage:
             and (len(run.steps) == 1 or not source.alone)
             and not any(run is own for own in self.own)
         ]
+        matches: list[tuple[StoredRun, StoredRun]] = []
         for run in sorted(others, key=lambda run: run.entry != source.entry.name):
-            if self._is_elsewhere(run, unknown):
-                copy = deepcopy(run)
-                self._recognize(copy, list(self.found))
-                if run.entry == source.entry.name or source.is_at(run) or self._is_dropped(run):
-                    if not any(record.misread for record in copy.records):
-                        run.steps = copy.steps
-                        self.own.insert(0, self._seen_here(run))
-                        return
-                else:  # What the other source still holds is that one's to show.
-                    held = self.held(copy)
-                    copy.steps = {
-                        s: r for s, r in copy.steps.items() if s in held or source.is_gone(r)
-                    }
-                self._begin(copy.records, copy)
-                return
+            if self._is_elsewhere(run, unknown) or (not matches and self._goes_on(run, unknown)):
+                self._recognize(copy := deepcopy(run), list(self.found))
+                matches.append((run, copy))
+                if not (unknown := sorted(set(unknown) - self.held(copy))):
+                    break
+        for run, copy in reversed(matches):  # So that the newest ends on top.
+            if run.entry == source.entry.name or source.is_at(run) or self._is_dropped(run):
+                if not any(record.misread for record in copy.records):
+                    run.steps = copy.steps
+                    self.own.insert(0, self._seen_here(run))
+                    continue
+            else:  # What the other source still holds is that one's to show.
+                held = self.held(copy)
+                copy.steps = {s: r for s, r in copy.steps.items() if s in held or source.is_gone(r)}
+            self._begin(copy.records, copy)
 
     def _is_dropped(self, run: StoredRun) -> bool:
         """Whether the entry that stored it has left the study, as a renamed one has."""
@@ -155,18 +156,25 @@ class Lineage:
             shared = [step for step in shared if step]  # Many runs start from the same weights.
         if any(run.steps[step].key == self.found[step].key for step in shared):
             return True
-        repointed = run.entry == self.source.entry.name
-        if shared:
-            old, new = run.steps[shared[-1]], self.found[shared[-1]]
-            worth_a_look = repointed or self.source.is_at(run) or old.reader != new.reader
-            return worth_a_look and self.evidence.misread(old, new) is not None
+        if not shared:
+            return False
+        related = run.entry == self.source.entry.name or self.source.is_at(run)
+        # Where it was read in another way. Another run may have overwritten either end.
+        ends = ((run.steps[step], self.found[step]) for step in {shared[0], shared[-1]})
+        return any(
+            (related or old.reader != new.reader) and self.evidence.misread(old, new) is not None
+            for old, new in ends
+        )
+
+    def _goes_on(self, run: StoredRun, unknown: list[int]) -> bool:
+        """Whether these checkpoints follow a run of which none is left to know it by."""
         first = self.found[next((step for step in unknown if step), 0)]
         if self.own or self.source.recipe not in run.recipes or first.step <= max(run.steps):
             return False
         descent = self._descent(run)
         if descent.log_says(run.records[-1], first):
             return True
-        moved = repointed and self.source.has_left(run)
+        moved = run.entry == self.source.entry.name and self.source.has_left(run)
         return moved and descent.extends(run.records, first, doubting=True)
 
     def _descent(self, run: StoredRun) -> Descent:
@@ -221,7 +229,8 @@ class Lineage:
                 return steps
         elif after[0].step in descent.in_place:
             was_there = run.listed is None or run.listed.get(str(new.step)) == new.version
-            if was_there or descent.fills(before, new, after):
+            older = self.listed[new.step].written < self.listed[after[0].step].written - 1
+            if descent.fills(before, new, after, was_there=was_there, older=older):
                 return steps
         ends = range(min(len(before), len(steps) - 1), 0, -1)
         for tried, end in enumerate(ends):

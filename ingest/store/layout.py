@@ -6,8 +6,8 @@ from pathlib import Path
 
 from wordtrace.base.atomic import Snapshots
 
-# The tables of a manifest that select what `embeddings` and `vector()` show.
-SELECTION = ("_files", "_words")
+# The tables of a manifest that select stored rows: those that are shown, and those beside them.
+SELECTION = ("_files", "_words", "_background")
 
 
 def quote(text: str) -> str:
@@ -56,7 +56,7 @@ class Layout:
         names = pq.ParquetFile(snapshot / "_files.parquet").read(["file"]).column(0)
         return [pattern(self.rows_folder / name) for name in dict.fromkeys(names.to_pylist())]
 
-    def embeddings_query(self, rows: str, files: str, words: str) -> str:
+    def embeddings_query(self, rows: str, files: str, words: str, *_: str) -> str:
         """The `embeddings` table. DuckDB pushes filters through the join, and so skips files."""
         return f"""
             select files.model, files.step, stored.word, stored.dim, stored.value

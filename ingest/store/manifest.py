@@ -57,7 +57,9 @@ def _table(name: str, rows: Iterable[tuple[Any, ...]]) -> pa.Table:
 def is_current(layout: Layout, rows: Manifest) -> bool:
     current = layout.manifests.current()
     return current is not None and all(
-        _table(name, rows[name]).equals(read_table(current, name)) for name in SCHEMAS
+        (current / f"{name}.parquet").exists()
+        and _table(name, rows[name]).equals(read_table(current, name))
+        for name in SCHEMAS
     )
 
 

@@ -85,7 +85,14 @@ class History:
     def restart(self):
         shutil.rmtree(self.folder, ignore_errors=True)
         self.on_disk.clear()
-        every = self.rng.choice([40, 50, 100, 300])
+        self.begin(self.rng.choice([40, 50, 100, 300]))
+
+    def overwrite(self):
+        """Start again among the old run's checkpoints, as Trainer does in a used folder."""
+        self.check()
+        self.begin(self.rng.choice([n for n in (30, 40, 50, 100) if n <= self.trainings[-1].step]))
+
+    def begin(self, every):
         self.trainings.append(Training(self.rng.randrange(10**6), every, self.tuned))
         self.save()
 
@@ -109,7 +116,8 @@ class History:
         lab.set(models=[self.entry], words=TRACKED).ingest().check()
         for step, training in self.on_disk.items():
             training.ingested.add(step)
-        assert lab.statuses() == dict.fromkeys(sorted(current.ingested), "ok")
+        leftovers = dict.fromkeys(self.on_disk, "missing")
+        assert lab.statuses() == leftovers | dict.fromkeys(current.ingested, "ok")
         for step in current.ingested:
             shown = lab.stored(self.entry["name"], step, TRACKED)
             np.testing.assert_array_equal(shown, current.saved[step][:6])
@@ -128,7 +136,8 @@ class History:
 @pytest.mark.parametrize("seed", range(HISTORIES))
 def test_no_curve_is_mixed_and_no_step_is_lost_or_invented(lab, seed, tuned):
     history = History(lab, seed, tuned)
-    actions = ["save"] * 4 + ["delete"] * 2 + ["move", "copy", "touch", "restart", "edit"]
+    actions = ["save"] * 4 + ["delete"] * 2 + ["move", "copy", "touch", "edit"]
+    actions += ["restart", "overwrite"]
     for _ in range(24):
         action = history.rng.choice(actions)
         print(action, end=" ")
