@@ -12,9 +12,7 @@ from wordtrace.ingest.sources.base import Checkpoint, Source, Wanted
 from wordtrace.ingest.store.catalog import Summary, digest
 from wordtrace.ingest.store.runs import Record, StoredRun
 from wordtrace.ingest.tracked import Tracked
-from wordtrace.study.steps import choose, log_spaced
-
-__all__ = ["Plan", "log_spaced"]
+from wordtrace.study.steps import choose
 
 
 class Plan:

@@ -85,10 +85,16 @@ def _interruptible() -> Iterator[None]:
         raise
 
 
-def tracked_words(study: Study, sources: list[Source], failures: Failures) -> Tracked:
+def tracked_words(
+    study: Study, sources: list[Source], failures: Failures, *, training: bool = True
+) -> Tracked:
+    """Without `training`, vectors that are still to be trained give no vocabulary."""
+
     def whole_words(limit: int | None) -> list[str]:
         for source in sources:
             with failures.of(source):
+                if source.pending and not training:
+                    return []
                 source.prepare()
                 return source.whole_words(limit)
         raise failures[sources[0]]

@@ -11,6 +11,7 @@ from support.models import random_matrix, write_checkpoint
 from support.studies import WORDS, drifting
 
 from wordtrace import WordtraceError
+from wordtrace.commands.status import status
 from wordtrace.commands.store import list_runs, prune
 
 FEW = WORDS[:5]
@@ -203,10 +204,12 @@ def test_words_that_left_the_study_survive_a_copy_of_the_source(lab, no_backgrou
 
 def test_an_entry_that_fails_leaves_the_others(lab):
     models = [{"name": "typo", "checkpoints": "./rnu"}, lab.add_run("run", drifting([0, 1]))]
-    result = lab.set(models=models, pairs=[FEW[:2]], vocabulary=3).command("run", status=1)
+    lab.set(models=models, pairs=[FEW[:2], FEW[1:3], FEW[2:4]], vocabulary=3, reference="typo")
+    result = lab.command("run", status=1)
     assert "Left out of the study: typo: There is no folder ./rnu" in result.stderr
     assert lab.rows("select model, step from checkpoints order by all") == [("run", 0), ("run", 1)]
-    assert "up to date" not in lab.command("status").stdout
+    assert lab.rows("select distinct baseline from baseline_distance") == [("own_final",)]
+    assert "up to date" not in status(lab.root)
 
 
 def test_what_a_model_cannot_give_is_refused_before_its_download(lab, hub, tmp_path):

@@ -7,11 +7,12 @@ from wordtrace.errors import WordtraceError
 from wordtrace.ingest.describe import curves_of, manifest_tables
 from wordtrace.ingest.fetch import fetch, to_read
 from wordtrace.ingest.plan import Plan, undone
+from wordtrace.ingest.run import Failures, tracked_words
 from wordtrace.ingest.sources import sources_of
 from wordtrace.ingest.sources.base import Source
 from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import is_current
-from wordtrace.ingest.tracked import Tracked, track
+from wordtrace.ingest.tracked import Tracked
 from wordtrace.ingest.verdicts import Curve
 from wordtrace.results.summary import columns, left_out, some
 from wordtrace.study.loading import load_study
@@ -23,8 +24,7 @@ def status(folder: Folder = ".") -> str:
     """It asks each source for its list of steps, and reads no weights."""
     study = load_study(folder)
     store, sources = Store(study.root), sources_of(study)
-    first = sources[0]
-    tracked = track(study, lambda limit: [] if first.pending else first.whole_words(limit))
+    tracked = tracked_words(study, sources, Failures(), training=False)
     table: list[tuple[object, ...]] = [("model", "ok", "missing", "suspect", "to fetch")]
     remarks: list[str] = []
     surveys = [_survey(source, tracked, table, remarks) for source in sources]

@@ -129,7 +129,7 @@ def _expand_entry(entry: Any) -> list[Any]:
         entry = {"checkpoints": entry}
     if not isinstance(entry, dict):
         return [entry]
-    source = entry.get("checkpoints") or entry.get("recording")
+    source = entry.get("checkpoints") or entry.get("recording") or entry.get("vector_files")
     name = entry.get("name") or (PurePath(source).name if isinstance(source, str) else None)
     if not isinstance(name, str):
         return [entry]
