@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from support.brute import SHARED
 from support.models import random_matrix
 from support.studies import WORDS, Lab, drifting, rated_pairs
 
@@ -62,7 +63,7 @@ def made(tmp_path_factory):
         analyses=["geometry", "alignment", "bias", "neighbors"],
     ).build()
     runs["static"] = {0: static}
-    scored = [i for i, (a, b, _) in enumerate(pairs) if {a, b} <= set(WORDS[:39])]
+    scored = [i for i, (a, b, _) in enumerate(pairs) if {a, b} <= {WORDS[w] for w in SHARED}]
     return SimpleNamespace(
         lab=lab,
         runs={name: {s: m.astype(float) for s, m in run.items()} for name, run in runs.items()},

@@ -11,7 +11,7 @@ import wordtrace
 
 
 def test_geometry_is_measured_on_the_shared_words(made):
-    matrix = made.runs["wide"][4][:39]
+    matrix = made.runs["wide"][4][brute.SHARED]
     spectrum = np.linalg.svd(matrix - matrix.mean(0), compute_uv=False)
     spectrum /= spectrum.sum()
     mean = np.mean([brute.cosine(a, b) for a, b in combinations(matrix, 2)])
@@ -19,7 +19,7 @@ def test_geometry_is_measured_on_the_shared_words(made):
         "select n_words, mean_cosine, effective_rank from geometry where model = 'wide' "
         "and step = 4"
     )
-    assert made.lab.rows(query) == [approx((39, mean, np.exp(-spectrum @ np.log(spectrum))))]
+    assert made.lab.rows(query) == [approx((38, mean, np.exp(-spectrum @ np.log(spectrum))))]
 
 
 def test_alignment_compares_different_widths_on_the_words_that_both_have(made):
@@ -31,9 +31,10 @@ def test_alignment_compares_different_widths_on_the_words_that_both_have(made):
     others |= {"single": made.runs["single"][16], "static": made.runs["static"][0]}
     expected = []
     for name, other in others.items():
-        padded = [np.pad(m[: len(other)], ((0, 0), (0, 24 - m.shape[1]))) for m in (own[4], other)]
+        rows = [row for row in range(len(other)) if row != 5]  # Once a zero vector in seed-1.
+        padded = [np.pad(m[rows], ((0, 0), (0, 24 - m.shape[1]))) for m in (own[4], other)]
         fit = np.sqrt(1 - procrustes(*padded)[2])
-        expected.append((name, len(other), approx(np.sqrt(2 - 2 * fit), abs=1e-6)))
+        expected.append((name, len(rows), approx(np.sqrt(2 - 2 * fit), abs=1e-6)))
     assert made.lab.rows(query) == expected
 
 

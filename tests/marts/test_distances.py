@@ -65,14 +65,15 @@ def test_every_baseline_and_no_other_equals_brute_force(made, scores):
     assert {row[:4]: row[4:] for row in rows} == expected
 
 
-def test_a_zero_vector_lowers_n_pairs_and_unrated_pairs_have_no_human_baseline(made):
-    counts = made.lab.rows(
-        "select step, n_pairs from baseline_distance where model = 'seed-1' and metric = 'ktcos' "
-        "and benchmark = 'bench' and baseline = 'human' and step in (1, 2)"
-    )
-    without = sum(5 not in pair for pair in made.pairs)
-    assert counts == [(1, len(made.pairs)), (2, without)]
-    assert without < len(made.pairs)
+def test_a_zero_vector_takes_its_pairs_out_of_every_curve(made):
+    counts = "select distinct n_pairs from baseline_distance where benchmark = 'bench'"
+    assert made.lab.rows(counts) == [(len(made.pairs),)]
+    reasons = "select distinct reason from pair_coverage where 'waf' in (word_a, word_b) and "
+    reasons += "'wbn' not in (word_a, word_b)"
+    assert made.lab.rows(reasons) == [('"waf" is a zero vector at some steps of seed-1',)]
+
+
+def test_unrated_pairs_have_no_human_baseline(made):
     baselines = made.lab.rows(
         "select distinct baseline from baseline_distance where benchmark = 'pairs'"
     )

@@ -5,6 +5,9 @@ import warnings
 import numpy as np
 from scipy import stats
 
+# The rows that all models of `made` have: one is once a zero vector, and the static file lacks one.
+SHARED = [row for row in range(39) if row != 5]
+
 
 def cosine(a, b):
     size = np.linalg.norm(a) * np.linalg.norm(b)
@@ -14,7 +17,7 @@ def cosine(a, b):
 def similarities(matrix, pairs, metric):
     if metric == "ktstd":
         is_zero = ~matrix.any(1, keepdims=True)
-        shared = matrix[:39]
+        shared = matrix[SHARED]
         matrix = np.where(is_zero, 0, (matrix - shared.mean(0)) / shared.std(0))
     with warnings.catch_warnings(action="ignore"):
         measure = (lambda a, b: stats.kendalltau(a, b)[0]) if metric == "ktkt" else cosine

@@ -12,31 +12,25 @@ spellings as (
     group by all
 ),
 
-alternatives as (
-    select *, upper(unnest(answers)) as capitals from questions
-),
-
-answers as (
+question_words as (
     select
-        model,
         benchmark,
         question_id,
-        list(upper(stand_in) order by stand_in) as right_answers
-    from alternatives
-    inner join spellings using (capitals)
-    group by all
+        section,
+        unnest([word_a, word_b, word_c] || answers) as word,
+        generate_subscripts([word_a, word_b, word_c] || answers, 1) as place
+    from questions
 )
 
 select
-    answers.model,
+    model,
     benchmark,
     section,
-    a.stand_in as word_a,
-    b.stand_in as word_b,
-    c.stand_in as word_c,
-    right_answers
-from questions
-inner join answers using (benchmark, question_id)
-inner join spellings as a on answers.model = a.model and upper(questions.word_a) = a.capitals
-inner join spellings as b on answers.model = b.model and upper(questions.word_b) = b.capitals
-inner join spellings as c on answers.model = c.model and upper(questions.word_c) = c.capitals
+    min(stand_in) filter (place = 1) as word_a,
+    min(stand_in) filter (place = 2) as word_b,
+    min(stand_in) filter (place = 3) as word_c,
+    list_sort(list(upper(stand_in)) filter (place > 3)) as right_answers
+from question_words
+inner join spellings on upper(word) = capitals
+group by model, benchmark, section, question_id
+having count(*) filter (place <= 3) = 3 and max(place) > 3
