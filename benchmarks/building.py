@@ -72,15 +72,14 @@ def from_nothing(root: Path, **environment: str):
 
 
 def one_more_checkpoint(root: Path, step: int) -> tuple[float, float]:
-    """The seconds of a build after one new checkpoint in mid-run, and of one with nothing to do."""
+    """The seconds of a run after one new checkpoint in mid-run, and of one with nothing to do."""
     from safetensors.numpy import load_file, save_file
 
     (root / f"410m/step{step}").mkdir()
     matrix = load_file(root / "410m/step70000/model.safetensors")[made_up.TENSOR]
     moved = matrix * np.float16(1 + (step % 1000) / 1024)
     save_file({made_up.TENSOR: moved}, root / f"410m/step{step}/model.safetensors")
-    command(root, "wordtrace", "ingest")
-    return command(root, "wordtrace", "build").seconds, command(root, "wordtrace", "build").seconds
+    return command(root, "wordtrace", "run").seconds, command(root, "wordtrace", "run").seconds
 
 
 def run() -> Iterator[Result]:
@@ -110,5 +109,5 @@ def run() -> Iterator[Result]:
     yield job, "NumPy and batched SciPy, 1 thread", ours.seconds, peer.seconds
     job = "The same as a user's first build ever, with kernels to compile and models to parse"
     yield job, "NumPy and batched SciPy, 1 thread", first.seconds, peer.seconds
-    yield "`build` after one new checkpoint", "a build with nothing to do", new, idle
+    yield "`run` with nothing changed", "`run` after one new checkpoint", idle, new
     yield "The store on disk, in GB", "2 bytes a value", stored / 1e9, 2 * values / 1e9

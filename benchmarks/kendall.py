@@ -1,70 +1,78 @@
-"""Kendall's tau beside hyper-corr and SciPy, on made-up normal float32 vectors.
+"""Kendall's tau beside hyper-corr, on made-up normal float32 vectors.
 
-The peers start from arrays in memory and must give equal results. Compilation is left out on
-both sides. hyper-corr has no threads of its own, so it also runs in a pool as large as ours.
+The peer starts from arrays in memory and must give equal results. Compilation is left out on
+both sides. hyper-corr has no threads of its own, so it runs in a pool as large as ours.
 """
 
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import product
+from pathlib import Path
 from typing import Any
 
-import duckdb
 import numpy as np
 import pyarrow as pa
-from hyper_corr import kendalltau, kendalltau_ties
-from scipy import stats
+import yaml
+from hyper_corr import kendalltau_ties
+from timing import Result, Stopwatch, command
 
+import wordtrace
+from wordtrace.base.workers import CORES as THREADS
 from wordtrace.udfs import kendall_matrix
-from wordtrace.udfs.register import register
 
-THREADS = 2
-PAIRS_BY_WIDTH = {128: 40_000, 1024: 10_000, 5120: 2_000}
-HYPER_CORR = {1: "hyper-corr, 1 thread", THREADS: f"hyper-corr, {THREADS} threads"}
-
-Result = tuple[str, str, float, float]
+PAIRS_BY_WIDTH = {128: 100_000, 1024: 40_000, 8192: 10_000}
+WORDS = ["".join(letters) for letters in product("abcdefghij", repeat=3)]
 
 
 def run() -> Iterator[Result]:
-    """Yield the job, the peer, our seconds and the peer's seconds."""
-    for width, n_pairs in PAIRS_BY_WIDTH.items():
-        yield from through_sql(n_pairs, width)
+    random = np.random.default_rng(0)
+    matrices = {w: random.standard_normal((len(WORDS), w), np.float32) for w in PAIRS_BY_WIDTH}
+    with tempfile.TemporaryDirectory() as folder:
+        stored_study(Path(folder), matrices)
+        for width, n_pairs in PAIRS_BY_WIDTH.items():
+            yield from through_sql(Path(folder), matrices[width], n_pairs)
     yield from all_pairs(1000, 1024)
 
 
-def through_sql(n_pairs: int, width: int) -> Iterator[Result]:
-    job = f"kendall_tau in SQL, {n_pairs:,} pairs, {width:,} dimensions, {THREADS} threads"
-    a, b = np.random.default_rng(0).standard_normal((2, n_pairs, width), np.float32)
-    with duckdb.connect(config={"threads": THREADS}) as con:
-        register(con)
-        lists = [pa.FixedSizeListArray.from_arrays(side.ravel(), width) for side in (a, b)]
-        con.from_arrow(pa.table(lists, ["a", "b"])).select("a::float[] a, b::float[] b").create("t")
-        query = "select kendall_tau(a, b) as tau from t"
-        ours, seconds = timed(lambda: con.sql(query).fetchnumpy()["tau"], repeats=5)
+def stored_study(root: Path, matrices: dict[int, np.ndarray]) -> None:
+    models = [{"name": f"w{width}", "recording": f"w{width}"} for width in matrices]
+    (root / "study.yml").write_text(yaml.safe_dump({"models": models, "words": WORDS}))
+    for width, matrix in matrices.items():
+        wordtrace.Recorder(root, f"w{width}", WORDS).record(matrix, 0)
+    command(root, "wordtrace", "run")
 
-    def wrapper(rows: np.ndarray) -> list[float]:
-        return [kendalltau(a[i], b[i], pvals=False, ties=True)[0] for i in rows]
 
-    def presorted(rows: np.ndarray) -> list[float]:
-        order = a[rows].argsort(axis=1)
-        xs, ys = (np.take_along_axis(side[rows], order, axis=1) for side in (a, b))
-        return [kendalltau_ties(x, y, width, False)[0] for x, y in zip(xs, ys, strict=True)]
+def through_sql(root: Path, matrix: np.ndarray, n_pairs: int) -> Iterator[Result]:
+    """Each of our runs has a new connection, and so reads and ranks the words anew."""
+    width = matrix.shape[1]
+    a, b = np.random.default_rng(0).integers(len(WORDS), size=(2, n_pairs))
+    pairs = pa.table({"a": np.array(WORDS)[a], "b": np.array(WORDS)[b]})
+    query = f"select similarity('w{width}', 0, a, b, metric := 'kendall_tau') as tau from pairs"
+    connections = [wordtrace.connect(root) for _ in range(3)]
+    for con in connections:
+        con.from_arrow(pairs).create("pairs")
+    ours, seconds = timed(lambda: connections.pop().sql(query).fetchnumpy()["tau"], repeats=3)
 
-    batches = np.array_split(np.arange(n_pairs), 100)
-    for threads, peer in HYPER_CORR.items():
-        # Which of its two entry points is faster depends on the width.
-        best = min(time_peer(way, batches, threads, ours) for way in (wrapper, presorted))
-        yield job, peer, seconds, best
+    def presorted(some: np.ndarray) -> list[float]:
+        """Its faster entry point, with each word sorted once."""
+        return [
+            kendalltau_ties(ascending[i], matrix[j].take(order[i]), width, False)[0]
+            for i, j in zip(a[some], b[some], strict=True)
+        ]
 
-    def scipy(rows: np.ndarray) -> np.ndarray:
-        return stats.kendalltau(a[rows], b[rows], axis=1).statistic
-
-    yield job, "SciPy with axis=1, 1 thread", seconds, time_peer(scipy, batches, 1, ours)
+    with Stopwatch() as sorting:
+        order = matrix.argsort(axis=1)
+        ascending = np.take_along_axis(matrix, order, axis=1)
+    peer = time_peer(presorted, np.array_split(np.arange(n_pairs), 100), THREADS, ours)
+    job = f"Kendall's tau in SQL, {n_pairs:,} pairs of {len(WORDS):,} words, width {width:,}"
+    yield job, "hyper-corr", seconds, peer + sorting.seconds / THREADS
 
 
 def all_pairs(n_words: int, width: int) -> Iterator[Result]:
-    job = f"kendall_tau of all pairs of {n_words:,} words, {width:,} dimensions, {THREADS} threads"
+    job = f"Kendall's tau of all pairs of {n_words:,} words, width {width:,}"
     matrix = np.random.default_rng(0).standard_normal((n_words, width), np.float32)
     ours, seconds = timed(partial(kendall_matrix, matrix, threads=THREADS), repeats=3)
 
@@ -75,8 +83,7 @@ def all_pairs(n_words: int, width: int) -> Iterator[Result]:
         return [kendalltau_ties(x, y, width, False)[0] for y in ys]
 
     upper = ours[np.triu_indices(n_words, 1)]
-    for threads, peer in HYPER_CORR.items():
-        yield job, peer, seconds, time_peer(later_rows, range(n_words), threads, upper)
+    yield job, "hyper-corr", seconds, time_peer(later_rows, range(n_words), THREADS, upper)
 
 
 def time_peer(compute: Callable[..., Any], tasks: Sequence[Any], threads: int, ours: Any) -> float:
@@ -95,8 +102,3 @@ def timed(compute: Callable[[], np.ndarray], repeats: int) -> tuple[np.ndarray, 
         result = compute()
         seconds.append(time.perf_counter() - start)
     return result, min(seconds)
-
-
-if __name__ == "__main__":
-    for job, peer, ours, theirs in run():
-        print(f"{job}: {ours:.3f} s. {peer}: {theirs:.3f} s. {theirs / ours:.1f}×", flush=True)

@@ -3,7 +3,10 @@
 import sys
 from importlib import import_module
 
-RACES = ("kendall", "building", "fetching", "vector_files", "analogies", "text_models")
+RACES = (
+    *("building", "aligning", "kendall", "neighbors", "analogies", "fetching", "vector_files"),
+    *("diffing", "surprisal", "learning", "text_models", "ppmi", "exploring"),
+)
 
 
 def show(*cells: str, header: bool = False) -> None:
