@@ -65,6 +65,15 @@ def take(matrix: Array, rows: Indices) -> Floats:
     return out
 
 
+def stacked(*matrices: Array) -> Array:
+    """One float32 matrix of them all. NumPy takes several times as long to widen float16."""
+    out = np.empty((sum(map(len, matrices)), matrices[0].shape[1]), np.float32)
+    ends = np.cumsum([len(matrix) for matrix in matrices])
+    for matrix, part in zip(matrices, np.split(out, ends), strict=False):
+        _take(for_kernel(matrix), np.arange(len(matrix)), part)
+    return out
+
+
 def squared_norms(vectors: Floats) -> Floats:
     return np.einsum("ij,ij->i", vectors, vectors)
 

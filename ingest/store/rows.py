@@ -53,6 +53,7 @@ class Part:
         check_format(int(footer[b"wordtrace.format"]), path)
         self.width = int(footer[b"wordtrace.width"])
         self._footer: bytes = footer[b"wordtrace.words"]
+        self._matrix: np.ndarray | None = None
 
     @property
     def words(self) -> list[str]:
@@ -66,17 +67,27 @@ class Part:
         column = self._file.read_row_groups(groups, ["value"], use_threads=False).column(0)
         return column.to_numpy().reshape(-1, self.width)
 
-    @cached_property
+    @property
     def matrix(self) -> np.ndarray:
-        return self._read(range(self._file.num_row_groups))
+        if self._matrix is None:  # In Python 3.11, a cached_property lets one thread read at once.
+            self._matrix = self._read(range(self._file.num_row_groups))
+        return self._matrix
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         """Some rows, read from only the row groups that hold them."""
-        if "matrix" in vars(self):
-            return self.matrix[rows]
+        if self._matrix is not None:
+            return self._matrix[rows]
         size = self._file.metadata.row_group(0).num_rows // self.width
         groups, slots = np.unique(rows // size, return_inverse=True)
         return self._read(groups.tolist())[slots * size + rows % size]
+
+    def holding(self, lists: list[np.ndarray]) -> tuple[np.ndarray, ...]:
+        """A matrix with at least these rows, then each list's places in it. -1 stays -1."""
+        if 4 * sum(map(len, lists)) * self.width >= self._file.metadata.num_rows or not lists:
+            return self.matrix, *lists
+        rows = np.unique(np.concatenate(lists))
+        rows = rows[rows >= 0]
+        return self.take(rows), *(np.where(r < 0, -1, np.searchsorted(rows, r)) for r in lists)
 
 
 @dataclass(frozen=True)
@@ -126,13 +137,14 @@ class StoredRows:
             )
         located = [(part, [part.positions(words) for words in lists]) for part in self.parts]
         used = [(part, rows) for part, rows in located if any((r >= 0).any() for r in rows)]
-        if len(used) <= 1:
-            part, rows = (used or located)[0]
-            return part.matrix, *rows
-        words = list(dict.fromkeys(word for words in lists for word in words))
-        values, found = self.take(words)
-        row = {word: index for index, word in enumerate(words) if found[index]}
-        return values, *(np.array([row.get(w, -1) for w in words], np.int64) for words in lists)
+        pieces = [part.holding(rows) for part, rows in used or located[:1]]
+        if len(pieces) == 1:
+            return pieces[0]
+        from wordtrace.udfs.vectors import stacked
+
+        (half, *in_half), (single, *in_single) = pieces
+        after = (np.where(rows < 0, -1, rows + len(half)) for rows in in_single)
+        return stacked(half, single), *map(np.maximum, in_half, after)
 
     def write(self, rows: WordRows) -> None:
         """Add the words that are not stored yet. A reader sees each file before or after."""
