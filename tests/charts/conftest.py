@@ -47,13 +47,23 @@ def full(tmp_path_factory):
     wide = drifting(STEPS, 16)
     for matrix in wide.values():
         matrix[-1] = wide[1000][-1]  # The last word never learns.
+    seeds = [
+        {
+            step: shared + 0.5 * own
+            for (step, shared), own in zip(
+                drifting(STEPS, 8, 1).items(), drifting(STEPS, 8, seed).values(), strict=True
+            )
+        }
+        for seed in (2, 3, 4)
+    ]
+    del seeds[2][1000]
     models = [
         run("wide", "</script>", wide, tokens_per_step=1000),
         run("broken", "it's", broken, tokens_per_step=10),
         run("lone", "410", drifting([0], 10)),
-        run("s1", "org/name", drifting(STEPS, 8, 1), group="<b>seeds"),
-        run("s2", "constructor", drifting(STEPS, 8, 2), group="<b>seeds"),
-        run("s3", 'a\\"b', drifting(STEPS[:-1], 8, 3), group="<b>seeds"),
+        run("s1", "org/name", seeds[0], group="<b>seeds"),
+        run("s2", "constructor", seeds[1], group="<b>seeds"),
+        run("s3", 'a\\"b', seeds[2], group="<b>seeds"),
     ]
     (lab.root / "broken/step8/model.safetensors").unlink()
 

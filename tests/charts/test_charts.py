@@ -95,6 +95,19 @@ CASES = [
      "(select *, similarity as unrelated, similarity_high as unrelated_high from "
      "trajectory('w0', 'w2') join unrelated_similarity using (model, step)) "
      "where metric = 'ktcos'", "1900"),
+    ("full", "probes", {"properties": "norms.side"}, "model step score score_low chance",
+     "probe_scores where property = 'side'", "norms.side"),
+    ("full", "probes", {"measure": "beyond_frequency"}, "model step beyond_frequency",
+     "probe_scores where property in ('side', 'it''s <big>')", "norms.it's <big>"),
+    ("full", "changes", {"models": "org/name", "top": 5}, "word distance seed_distance toward",
+     "(select * replace (array_to_string(toward, ', ') as toward) from word_change "
+     "where model = 'org/name' and rank <= 5)", "Away from"),
+    ("full", "changes", {"models": WIDE, "by": "frequency"}, "word distance frequency",
+     f"word_change where model = '{WIDE}' and frequency > 0", "Frequency"),
+    ("full", "timeline", {"models": WIDE}, "curve step_50 step_90",
+     "(select model, benchmark as curve, step_50, step_90 from milestones where metric = 'ktcos' "
+     "and baseline = 'human' union all select model, norm || '.' || property, step_50, step_90 "
+     f"from probe_milestones where final_score not null) where model = '{WIDE}'", "probe"),
 ]  # fmt: skip
 
 
@@ -261,6 +274,11 @@ def test_more_than_5000_rows_show_in_a_notebook_and_save(tmp_path):
         ("full", "senses", {}, "`senses`"),
         ("finals", "geometry", {}, r"analyses: \[geometry\]"),
         ("finals", "distance", {"metric": "ktstd"}, r"analyses: \[geometry\]"),
+        ("finals", "changes", {}, r"analyses: \[change\]"),
+        ("finals", "timeline", {}, "several known steps"),
+        ("finals", "surprisal", {}, "`surprisal: "),
+        ("decades", "changes", {"by": "frequency"}, "`frequency` in `norms`"),
+        ("full", "probes", {"properties": "side"}, "Choose from norms.count"),
         ("finals", "settling", {}, "several steps"),
         ("layered", "agreement", {}, "people's ratings"),
     ],

@@ -196,7 +196,7 @@ def test_the_map_moves_and_takes_colours(full, place, visit):
     for color, query in {
         "group": "select word, word_group from word_groups",
         "change": f"select word, distance from word_change where model = '{WIDE}'",
-        "norms: side": "select word, replace(label, '=', '''=') from word_norms "
+        "norms.side": "select word, replace(label, '=', '''=') from word_norms "
         "where label not null and norm = 'norms'",
     }.items():
         choose(page, color=color)

@@ -5,7 +5,17 @@ from xml.etree import ElementTree
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from support.pages import PHONE, download, draw_all, figure, look_up, rows_of, settled, text_of
+from support.pages import (
+    PHONE,
+    digits,
+    download,
+    draw_all,
+    figure,
+    look_up,
+    rows_of,
+    settled,
+    text_of,
+)
 
 from wordtrace.report import limits, write_report
 
@@ -103,6 +113,22 @@ def test_bias_says_who_leans_where_and_what_was_dropped(report_of, visit):
     assert '"x" leans to "a" and "y" to "b"' in note and "has them: nowhere." in note
 
 
+def test_the_words_that_changed_are_ranked_beside_seeds_and_linked(full, report_of, visit):
+    page = visit(report_of("full"), section="what-changed")
+    note = text_of(figure(page, f"changed most in {WIDE}").locator(".note"))
+    [(never,)] = full.rows("select word from word_change where never_learned")
+    assert f"1 word never learned: {never}." in note
+    card = figure(page, "changed most in org/name")
+    query = "select word, distance, toward, away from word_change where model = ? order by rank"
+    expected = full.rows(f"{query} limit 15", "org/name")
+    assert [
+        row.locator("th, td").all_text_contents() for row in card.locator("tbody tr").all()
+    ] == [[word, digits(distance), *map(", ".join, lists)] for word, distance, *lists in expected]
+    assert card.locator(".tick").count() == 15 and "Away from" in download(card, "SVG")
+    card.locator("tbody a").first.click()
+    assert settled(page).inner_text("#word-view h1") == expected[0][0]
+
+
 def test_single_steps_have_no_curves_in_charts_or_captions(report_of, visit):
     page = visit(report_of("finals"))
     assert "Training step" not in draw_all(page) and page.is_hidden("[name=step]")
@@ -120,6 +146,7 @@ def test_a_study_without_ratings(report_of, visit):
 def test_years_read_as_years_and_rotations_are_told(report_of, visit):
     page = visit(report_of("decades"))
     assert '"w0" turned furthest between 1900 and 1990' in findings(page)["What changed most"]
+    assert "2 checkpoints of decades were rotated" in findings(page)["What was rotated"]
     assert "rotated into the final step's frame" in page.inner_text("#coverage")
     texts = draw_all(page)
     assert {"Year", "1900"} <= set(texts) and "Training step" not in texts
@@ -194,6 +221,6 @@ def test_a_large_study_is_thinned_and_says_so(full, tmp_path, monkeypatch, visit
     expected = full.rows(f"{query} and step = 1000 order by pair_id", WIDE)[::2]
     assert sorted(shown) == sorted(float(f"{value:.4g}") for (value,) in expected)
     assert look_up(page, WIDE).locator(".neighbors:visible").count() == 1
-    page.evaluate("location.hash = 'view=word&word=waz'")
-    page.wait_for_selector("h1:text-is('waz')")
-    assert 'none for "waz". "wordtrace explore" has one' in settled(page).inner_text("#word-view")
+    page.evaluate("location.hash = 'view=word&word=wbg'")
+    page.wait_for_selector("h1:text-is('wbg')")
+    assert 'none for "wbg". "wordtrace explore" has one' in settled(page).inner_text("#word-view")

@@ -3,6 +3,7 @@
 import csv
 
 PHONE = 390
+DRAWN = ".stage svg, .stage canvas, .neighbors, .ranking"
 
 
 def settled(page):
@@ -19,7 +20,7 @@ def figure(page, title, within="main"):
     title = page.locator("h3", has_text=title)
     found = settled(page).locator(f"{within} figure:visible", has=title).first
     found.evaluate("element => element.scrollIntoView({block: 'center'})")
-    found.locator(".stage svg, .stage canvas, .neighbors").first.wait_for()
+    found.locator(DRAWN).first.wait_for()
     return found
 
 
@@ -27,7 +28,7 @@ def draw_all(page):
     """Scroll through the page, and give all the text in its charts."""
     for each in settled(page).locator("figure:visible").all():
         each.evaluate("element => element.scrollIntoView()")
-        each.locator(".stage svg, .stage canvas, .neighbors, .message:visible").first.wait_for()
+        each.locator(DRAWN).first.wait_for()
     return page.locator(".stage svg text").all_text_contents()
 
 

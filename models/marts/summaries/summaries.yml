@@ -34,3 +34,11 @@ models:
         description: The group's name.
       - name: word
         description: One of its words.
+
+  - name: word_frequencies
+    description: One row per word whose frequency is known, from `norms` or the text of `surprisal`.
+    columns:
+      - name: word
+        description: The word.
+      - name: frequency
+        description: How often it occurs.

@@ -18,11 +18,12 @@ NOTE = "Each dot is a word, on the two directions in which the final vectors dif
 
 
 class Coloring(NamedTuple):
-    """A query for `word` and `value`, which may use `$model`, `$norm` and `$property`."""
+    """A query for `word` and `value`. It may use `$model`, its `$layers`, or its `parameters`."""
 
     title: str
     query: str
     is_step: bool = False
+    is_count: bool = False
     parameters: dict[str, str] | None = None
 
 
@@ -37,7 +38,7 @@ COLORINGS = {
         "word_acquisition",
         Coloring(
             "Age of acquisition",
-            "max(acquired_step) as value from word_acquisition where model = $model",
+            "max(acquired_step) as value from word_acquisition where model in $layers",
             is_step=True,
         ),
     ),
@@ -121,14 +122,13 @@ def colorings(marts: Marts) -> dict[str, Coloring]:
     found = {name: each for name, (table, each) in COLORINGS.items() if marts.has(table)}
     if marts.has("word_norms"):
         for row in marts.rows(
-            "select norm, property, count(value) > 0 as is_number from word_norms "
-            "group by all order by all"
+            "select norm, property, count(value) > 0 as is_number, bool_or(is_frequency) "
+            "as is_count from word_norms where norm <> 'words' group by all order by all"
         ):
-            column, name = "value" if row.pop("is_number") else "label", ": ".join(row.values())
-            query = f"min({column}) as value from word_norms "
-            found[name] = Coloring(
-                name, f"{query} where norm = $norm and property = $property", parameters=row
-            )
+            column, is_count = "value" if row.pop("is_number") else "label", row.pop("is_count")
+            name, query = ".".join(row.values()), f"min({column}) as value from word_norms"
+            query += " where norm = $norm and property = $property"
+            found[name] = Coloring(name, query, is_count=is_count, parameters=row)
     return found
 
 
@@ -136,7 +136,8 @@ def coloring(marts: Marts, name: str, model: str) -> tuple[alt.Color | None, dic
     """The colour encoding, and each word's value."""
     known = colorings(marts)
     chosen = known[pick("colour", name, known)[0]]
-    parameters = {"model": model} if "$model" in chosen.query else chosen.parameters
+    offered = {"model": model, "layers": marts.layers_of(model)} | (chosen.parameters or {})
+    parameters = {key: value for key, value in offered.items() if f"${key}" in chosen.query}
     found = marts.con.execute(f"select word, {chosen.query} group by word", parameters).fetchall()
     values = {word: value for word, value in found if value is not None}
     kinds = sorted(set(values.values()))
@@ -145,7 +146,7 @@ def coloring(marts: Marts, name: str, model: str) -> tuple[alt.Color | None, dic
     if isinstance(kinds[0], str):
         colors = theme.word_palette(len(kinds))
         return theme.color(dict(zip(kinds, colors, strict=True)), "value"), values
-    logarithmic = chosen.is_step and marts.series[model].unit != "year"
+    logarithmic = chosen.is_count or (chosen.is_step and marts.series[model].unit != "year")
     shades = theme.scale(
         scheme="viridis", domain=[kinds[0], kinds[-1]], type="symlog" if logarithmic else "linear"
     )

@@ -8,7 +8,7 @@ from typing import Any
 import altair as alt
 
 from wordtrace.charts import theme
-from wordtrace.charts.marts import Axis, Series
+from wordtrace.charts.marts import Axis, Marts, Series, split
 from wordtrace.charts.theme import Figure, Panel, Row, Size
 from wordtrace.charts.wording import sentences
 
@@ -114,6 +114,19 @@ def traces(
     series = present(series, rows, by)
     panels = [trace(part, series, measure, x, title, note, size, by) for title, note, part in parts]
     return theme.grid(panels, columns)
+
+
+def word_traces(
+    marts: Marts, rows: list[Row], measure: Measure, x: Axis, field: str, moves: bool = False
+) -> Figure:
+    """A panel for each model, with a curve for each word or group. `moves` needs a known frame."""
+    names, by_model = sorted(split(rows, field)), marts.by_model(rows)
+    units = {marts.series[model].unit for model in by_model}
+    unit, colors = units.pop() if len(units) == 1 else "step", theme.word_palette(len(names))
+    is_run = any(model in marts.runs for model in by_model)
+    series = {name: Series(c, is_run, unit=unit) for name, c in zip(names, colors, strict=True)}
+    parts = [(name, marts.undecided_note([name] * moves), part) for name, part in by_model.items()]
+    return traces(parts, series, measure, x, field)
 
 
 def _static(rows: list[Row], color: alt.Color, measure: Measure) -> list[alt.Chart]:

@@ -1,6 +1,6 @@
 """How far each checkpoint's ranking of the pairs is from a baseline's."""
 
-from wordtrace.charts.curves import Measure, marks, present, trace
+from wordtrace.charts.curves import Measure, marks, present, span, trace
 from wordtrace.charts.marts import (
     AnyStudy,
     Axis,
@@ -105,7 +105,7 @@ def distance(
         if groups:
             rows, series = _grouped(marts, rows, curve, marts.pick_models(models))
         series = present(series, rows)
-        if series.keys() & marts.series.keys() and any(row["distance_low"] for row in rows):
+        if series.keys() & marts.series.keys() and span(row["distance_low"] for row in rows):
             note += f" {marks(series, 'Band', 'Bar')}: 95% interval."
         if series.keys() - marts.series.keys():
             note += " Groups show their mean and range."

@@ -6,7 +6,8 @@ import altair as alt
 
 from wordtrace.charts import theme
 from wordtrace.charts.atlas import word_map
-from wordtrace.charts.curves import Measure, present, trace
+from wordtrace.charts.curves import present, trace
+from wordtrace.charts.learning import NO_AGE, SURPRISAL
 from wordtrace.charts.marts import AnyStudy, Axis, Marts, Names, listed, needed, opened, split
 from wordtrace.charts.pairs import pair
 from wordtrace.charts.theme import Panel, Row
@@ -16,6 +17,14 @@ from wordtrace.charts.words import TOWARD_FINAL
 from wordtrace.errors import WordtraceError
 from wordtrace.study.steps import log_spaced
 
+MOST_NORMS = 6
+# For a model, some steps and some words.
+NEAREST = (
+    "select $1 as model, step, word, rank, neighbor, cosine "
+    "from (select unnest($2::bigint[]) as step), "
+    "(select word from word_tokens where model = $1 and n_tokens > 0 and word in $3), "
+    "nearest($1, step, word)"
+)
 # A word's curves: each table's measure, title and note.
 CURVES = {
     "word_trajectory": (
@@ -24,7 +33,7 @@ CURVES = {
         "At 1, the word points as it does at the end.",
     ),
     "word_surprisal": (
-        Measure("surprisal", "Surprisal in bits"),
+        SURPRISAL,
         "How well the word is predicted",
         "The mean over its contexts in the held-out text. Lower is better.",
     ),
@@ -60,7 +69,8 @@ def word(
             panels.append(pair(marts, pairs=[names], models=chosen, x=x))
         else:
             for table in curve_tables(marts):
-                if rows := curve_rows(marts, table, names, chosen, x):
+                query = f"{curve_query(table)} and word = ?"
+                if rows := marts.over_training(marts.pick_runs(chosen), x, query, *names):
                     panels.append(curve_panel(marts, table, rows, x))
         told = facts(marts, model, names)
         note = sentences(*(fact for name in names for fact in told[name]))
@@ -73,15 +83,7 @@ def nearest_rows(
     marts: Marts, model: str, words: Sequence[str], steps: Sequence[int], x: Axis = "step"
 ) -> list[Row]:
     """These words' ten nearest among the `candidates`, in order of step, word and rank."""
-    rows = marts.over_training(
-        model,
-        x,
-        "select $1 as model, step, word, rank, neighbor, cosine "
-        "from (select unnest($2::bigint[]) as step), "
-        "(select word from word_tokens where model = $1 and n_tokens > 0 and word in $3), "
-        "nearest($1, step, word)",
-        *(model, steps, words),
-    )
+    rows = marts.over_training(model, x, NEAREST, model, steps, words)
     place = {name: index for index, name in enumerate(words)}
     return sorted(rows, key=lambda row: (row["step"], place[row["word"]], row["rank"]))
 
@@ -90,12 +92,9 @@ def curve_tables(marts: Marts) -> list[str]:
     return [t for t in CURVES if marts.has(t)]
 
 
-def curve_rows(
-    marts: Marts, table: str, words: Sequence[str], models: Names = None, x: Axis = "step"
-) -> list[Row]:
+def curve_query(table: str) -> str:
     column = CURVES[table][0].column
-    query = f"select model, step, word, {column} from {table} where word in ? and {column} not null"
-    return marts.over_training(models, x, query, words)
+    return f"select model, step, word, {column} from {table} where {column} is not null"
 
 
 def curve_panel(marts: Marts, table: str, rows: list[Row], x: Axis = "step") -> Panel:
@@ -111,14 +110,21 @@ def facts(marts: Marts, model: str, words: Sequence[str]) -> dict[str, list[str]
     told: dict[str, list[str]] = {name: [] for name in words}
     for table, tell in FACTS.items():
         if marts.has(table):
-            query = f"from {table} where word in ? and model = ?"
-            for row in marts.rows(query, words, model):
+            models = marts.layers_of(model) if table == "word_acquisition" else [model]
+            query = f"select distinct on (word) * from {table} where word in ? and model in ?"
+            for row in marts.rows(f"{query} order by model", words, models):
                 told[row["word"]] += tell(marts, row)
     if marts.has("word_norms"):
-        for row in marts.rows("from word_norms where word in ? order by norm, property", words):
-            value = row["label"] if row["value"] is None else f"{row['value']:g}"
-            told[row["word"]].append(f"Its {row['property']} in {row['norm']} is {value}.")
+        rows = marts.rows("from word_norms where word in ? order by norm, property", words)
+        for name, norms in split(rows, "word").items():
+            told[name].append(f"It has {joined(map(_norm, norms), MOST_NORMS)}.")
     return told
+
+
+def _norm(row: Row) -> str:
+    value = f'"{row["label"]}"' if row["value"] is None else f"{row['value']:,.10g}"
+    where = {"words": "", "surprisal": " in the held-out text"}.get(row["norm"])
+    return f"{row['property']} {value}" + (f" in {row['norm']}" if where is None else where)
 
 
 def _tokens(marts: Marts, row: Row) -> Iterator[str]:
@@ -140,6 +146,9 @@ def _path(marts: Marts, row: Row) -> Iterator[str]:
 
 
 def _change(marts: Marts, row: Row) -> Iterator[str]:
+    if row["never_learned"]:
+        yield "It never learned: its vector did not turn, while others did."
+        return
     moves = [
         f"{direction} {joined(listed(row[column]), 3)}"
         for column, direction in (("toward", "toward"), ("away", "away from"))
@@ -151,12 +160,11 @@ def _change(marts: Marts, row: Row) -> Iterator[str]:
 
 def _acquired(marts: Marts, row: Row) -> Iterator[str]:
     if row["acquired_step"] is not None:
-        unit = "step" if marts.series[row["model"]].unit == "step" else "about"
-        yield f"By its surprisal, it was acquired at {unit} {round(row['acquired_step']):,}."
-    elif row["status"] == "before the first step":
-        yield "By its surprisal, it was acquired before the first step."
-    elif row["status"] == "not acquired":
-        yield "By its surprisal, it was not acquired."
+        age = f"{round(row['acquired_step']):,}"
+        when = f"step {age}" if marts.series[row["model"]].unit == "step" else f"{age} words"
+        yield f"By its surprisal, it was acquired at about {when}."
+    else:
+        yield f"By its surprisal, it was {NO_AGE[row['status']]}."
 
 
 FACTS = {

@@ -1,5 +1,6 @@
 """What every chart asks of a study: its rows, its models' order and colours, and known names."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -62,6 +63,7 @@ def split(rows: Iterable[Row], field: str) -> dict[Any, list[Row]]:
 class Marts:
     def __init__(self, con: duckdb.DuckDBPyConnection) -> None:
         self.con = con
+        self._filled: dict[str, bool] = {}
         self.models = {row["model"]: row for row in self.rows("from models order by size_rank")}
         # The steps to draw, each with its tokens seen. The report thins those of a large study.
         self.steps: dict[str, dict[int, int | None]] = {name: {} for name in self.models}
@@ -81,6 +83,7 @@ class Marts:
             for (name, row), color in zip(self.models.items(), colors, strict=True)
         }
         self.runs = [name for name, each in self.series.items() if each.is_run]
+        self.timed = [name for name in self.runs if self.series[name].unit != "final"]
 
     def rows(self, query: str, *parameters: Any) -> list[Row]:
         result = self.con.execute(query, parameters)
@@ -118,7 +121,31 @@ class Marts:
 
     def has(self, table: str) -> bool:
         """Whether the study has this table, with any rows."""
-        return table in self._published and bool(self.rows(f"from {table} limit 1"))
+        if table not in self._filled:
+            query = f"from {table} limit 1"
+            self._filled[table] = table in self._published and bool(self.rows(query))
+        return self._filled[table]
+
+    def need(self, table: str, what: str) -> None:
+        needed([table] * self.has(table), what)
+
+    def layers_of(self, model: str) -> list[str]:
+        """The models that are layers of the same checkpoints as this one, from the lowest."""
+        for key in ("source", "entry"):
+            rows = [row for row in self.models.values() if row[key] == self.models[model][key]]
+            if len(split(rows, "layer")) == len(rows):
+                break
+        depth = {None: -1, "input": -1, "output": math.inf}
+        rows.sort(key=lambda row: depth.get(row["layer"]) or int(row["layer"]))
+        return [row["model"] for row in rows]
+
+    def layer_name(self, model: str) -> str:
+        layer = self.models[model]["layer"] or "input"
+        return {"input": "embeddings", "output": "output layer"}.get(layer, f"layer {layer}")
+
+    def run_name(self, model: str) -> str:
+        """What to call a model where its layer plays no part."""
+        return self.models[self.layers_of(model)[0]]["entry"]
 
     def main_model(self, among: Iterable[str] | None = None) -> str:
         """For a chart with room for one model: a run if there is any, and at best the reference."""
@@ -173,6 +200,12 @@ class Marts:
     def pick_models(self, asked: Names) -> list[str]:
         names = pick("model", asked, self.models)
         return [name for name in self.models if name in names]
+
+    def pick_runs(self, asked: Names) -> list[str]:
+        """The models asked for with all their layers, since only one of those has surprisals."""
+        return self.pick_models(
+            [each for m in self.pick_models(asked) for each in self.layers_of(m)]
+        )
 
     def pick_words(self, asked: Names, table: str) -> list[str]:
         """The words asked for, or all of a table's."""

@@ -1,5 +1,7 @@
 """What the distance curves come to: how early they fall, whose ends nearer, and in which layer."""
 
+from collections.abc import Sequence
+
 import altair as alt
 
 from wordtrace.charts import theme
@@ -35,44 +37,48 @@ def milestones(
         finals = [row for row in finals if marts.unit(row["model"], x) != "final"]
         needed(finals, "a model with several known steps, and a baseline that stays fixed")
         colors = {name: marts.series[name].color for name in marts.by_model(finals)}
-        seen = [
-            step if x == "step" else marts.tokens(name, step) or 0
-            for name in colors
-            for step in marts.steps[name]
-        ]
         title = f"When the distance from {baseline_title(marts, baseline)} falls"
-        note = sentences(
-            describe(marts, benchmark, metric),
-            "Open dot: half of the gain. Full dot: 90%.",
-            "Arrow: by then or earlier." if any(r["step_50_or_earlier"] for r in finals) else "",
+        note = sentences(describe(marts, benchmark, metric), milestone_key(finals))
+        rows = [in_words(marts, row, x) for row in finals]
+        tips = theme.tooltip(
+            [{k: r[k] for k in ("model", "improvement", "half", "most")} for r in rows]
         )
-        units = [marts.unit(name, x) for name in colors]
-        rows = [_milestone(marts, row, x) for row in finals]
-    tips = theme.tooltip(
-        [{k: r[k] for k in ("model", "improvement", "half", "most")} for r in rows]
-    )
-    base = alt.Chart().encode(theme.names_y("model", colors, grid=True), tooltip=tips)
-    reached = base.encode(theme.color(colors, keyed=False))
+        base = alt.Chart().encode(theme.names_y("model", colors, grid=True), tooltip=tips)
+        marks = milestone_marks(marts, list(colors), base, theme.color(colors, keyed=False), x)
+    size = theme.SIZE[0], theme.ROW_HEIGHT * len(colors)
+    return theme.layered(rows, *marks, title=title, note=note, size=size)
+
+
+def milestone_key(rows: list[Row]) -> str:
+    earlier = any(row["step_50_or_earlier"] for row in rows)
+    return "Open dot: half of the gain. Full dot: 90%." + " Arrow: by then or earlier." * earlier
+
+
+def milestone_marks(
+    marts: Marts, models: Sequence[str], base: alt.Chart, color: alt.Color, x: Axis
+) -> list[alt.Chart]:
+    """Two joined dots for each row, on an axis that has all these models' steps."""
+    seen = [
+        step if x == "step" else marts.tokens(name, step) or 0
+        for name in models
+        for step in marts.steps[name]
+    ]
+    units = [marts.unit(name, x) for name in models]
     half, most = (
-        reached.encode(theme.training_x(units, seen, f"{x}_{share}")) for share in (50, 90)
+        base.encode(theme.training_x(units, seen, f"{x}_{share}"), color) for share in (50, 90)
     )
-    never = base.transform_filter(f"!isValid(datum.{x}_50)")
-    return theme.layered(
-        rows,
+    earlier = half.mark_point(shape="triangle-left", size=50, filled=True, xOffset=-11)
+    never = base.mark_text(text="no clear gain", align="left", x=6, dy=-6, color=theme.MUTED)
+    return [
         half.mark_rule(strokeWidth=2).encode(x2=f"{x}_90:Q"),
         half.mark_point(size=110, fill=theme.PAPER, opacity=1),
         most.mark_circle(size=80, opacity=1),
-        half.mark_point(shape="triangle-left", size=50, filled=True, xOffset=-11).transform_filter(
-            "datum.step_50_or_earlier"
-        ),
-        never.mark_text(text="no clear gain", align="left", x=6, color=theme.MUTED),
-        title=title,
-        note=note,
-        size=(theme.SIZE[0], theme.ROW_HEIGHT * len(colors)),
-    )
+        earlier.transform_filter("datum.step_50_or_earlier"),
+        never.transform_filter(f"!isValid(datum.{x}_50)"),
+    ]
 
 
-def _milestone(marts: Marts, row: Row, x: Axis) -> Row:
+def in_words(marts: Marts, row: Row, x: Axis) -> Row:
     """The row without its final step, and with each milestone in words."""
     row = {name: value for name, value in row.items() if name not in (*theme.X_AXES, "label")}
     for name, share in (("half", 50), ("most", 90)):

@@ -147,7 +147,7 @@ def columns_x(names: Iterable[str], title: str | None, **options: Any) -> alt.X:
 
 def tooltip(rows: Sequence[Row]) -> list[alt.Tooltip]:
     """Every column of the rows that has a value. A step is shown by its `label`."""
-    tips, hidden = [], {"column", "step"} if "label" in rows[0] else {"column"}
+    tips, hidden = [], {"column", "is_label", *(["step"] if "label" in rows[0] else [])}
     for field in (name for name in rows[0] if name not in hidden):
         value = next((row[field] for row in rows if row[field] is not None), None)
         title = "step" if field == "label" else field.replace("_", " ")

@@ -5,13 +5,16 @@ from typing import Literal
 import altair as alt
 
 from wordtrace.charts import theme
-from wordtrace.charts.curves import Measure, present, trace, traces
-from wordtrace.charts.marts import AnyStudy, Axis, Marts, Names, Series, needed, opened, pick, split
-from wordtrace.charts.theme import Figure, Panel, Row
+from wordtrace.charts.curves import Measure, present, trace, traces, word_traces
+from wordtrace.charts.marts import AnyStudy, Axis, Names, Series, needed, opened, pick, split
+from wordtrace.charts.theme import Figure, Panel
 from wordtrace.charts.wording import joined, sentences
 
 RUNS = "a model with several steps"
-SETTLED = "A word has settled once it stays 90% of the way from its first direction to its last."
+SETTLED = (
+    "A word has settled once its cosine with its final vector stays 90% of the way to 1, from that "
+    "at step 0 or else from 0."
+)
 TOWARD_FINAL = Measure("cosine_to_final", "Cosine with the final vector")
 
 
@@ -34,26 +37,16 @@ def settling(
             names = marts.pick_words(words, "word_tokens")
             rows = marts.over_training(models, x, query, names)
             needed(rows, f"{RUNS} that knows these words")
-            return _toward_final(marts, rows, "word", x)
+            return word_traces(marts, rows, TOWARD_FINAL, x, "word", moves=True)
         if by == "group":
             rows = marts.over_training(models, x, "from word_group_trajectory")
             needed(rows, f"{RUNS}, and named groups under `words`")
-            return _toward_final(marts, rows, "word_group", x)
+            return word_traces(marts, rows, TOWARD_FINAL, x, "word_group", moves=True)
         rows = marts.over_training(models, x, "from settled_shares")
         measure = Measure("settled", "Share of words settled", domain=[0, 1])
         series = present(marts.series, needed(rows, f"{RUNS}, in which words move"))
         note = sentences(SETTLED, marts.undecided_note(series))
         return trace(rows, series, measure, x, "When words settle", note)
-
-
-def _toward_final(marts: Marts, rows: list[Row], field: str, x: Axis) -> Figure:
-    names = sorted(split(rows, field))
-    by_model = marts.by_model(rows)
-    units = {marts.series[model].unit for model in by_model}
-    unit, colors = units.pop() if len(units) == 1 else "step", theme.word_palette(len(names))
-    series = {name: Series(c, True, unit=unit) for name, c in zip(names, colors, strict=True)}
-    parts = [(model, marts.undecided_note([model]), part) for model, part in by_model.items()]
-    return traces(parts, series, TOWARD_FINAL, x, field)
 
 
 def straightness(study: AnyStudy = ".", *, models: Names = None, words: Names = None) -> Panel:

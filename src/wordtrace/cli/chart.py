@@ -22,14 +22,22 @@ from wordtrace import charts
 @click.option("--model", "models", multiple=True, help="Only this model. Can be repeated.")
 @click.option("--word", "words", multiple=True, help="Only this word. Can be repeated.")
 @click.option("--pair", "pairs", nargs=2, multiple=True, metavar="A B", help="Can be repeated.")
+@click.option("--property", "properties", multiple=True, help="For probes: NORM.PROPERTY.")
+@click.option("--top", type=click.IntRange(1), help="For changes: how many words. Default: 15.")
 @click.option("--benchmark", help="Default: the first with scored pairs.")
 @click.option("--baseline", help="human, own_final, reference_final, glove, and so on.")
 @click.option("--metric", help="ktcos (the default), or another of the table `metrics`.")
 @click.option("--x", type=click.Choice(["step", "tokens"]), help="The x axis. Default: step.")
-@click.option("--step", type=int, help="For agreement and word_map. Default: the final step.")
-@click.option("--by", help="group for settling, section for analogies, word for bias.")
-@click.option("--color", help="For word_map: group, settled, change, age or NORM: PROPERTY.")
-@click.option("--measure", help="One column of geometry or alignment.")
+@click.option(
+    "--step", type=int, help="For agreement, projection and word_map. Default: the final step."
+)
+@click.option(
+    "--by",
+    help="group for settling, section for analogies, word for bias, "
+    "frequency for changes, seed for acquisition.",
+)
+@click.option("--color", help="For word_map: group, settled, change, age or NORM.PROPERTY.")
+@click.option("--measure", help="One column of geometry, alignment or probes.")
 @click.option("--test", help="One bias test.")
 @click.option("--groups/--no-groups", default=None, help="Draw a group of seeds as its mean.")
 def chart(name: str, named_words: tuple[str, ...], output: Path, **options: Any) -> None:

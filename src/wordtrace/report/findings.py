@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from wordtrace.charts.change import never_learned
 from wordtrace.charts.distances import CHANCE
+from wordtrace.charts.learning import direction
 from wordtrace.charts.marts import Marts, listed, split
 from wordtrace.charts.pairs import UNRELATED
+from wordtrace.charts.stages import is_telling, stages
 from wordtrace.charts.theme import Row
 from wordtrace.charts.wording import SIGNIFICANT, counted, joined, p_value, sentences
 
@@ -159,6 +162,72 @@ def _by_time(marts: Marts, milestones: list[Row], share: int) -> dict[str, list[
     return models
 
 
+def _order(marts: Marts) -> Iterator[Finding]:
+    for model in [marts.main_model(marts.timed)] if marts.timed else []:
+        rows = [row for row in stages(marts, tuple(marts.layers_of(model))) if row["step_90"]]
+        if not is_telling(rows):
+            return
+        (first, early), *rest = sorted(split(rows, "step_90").items())
+        name, curves = marts.run_name(model), joined((row["curve"] for row in early), 2)
+        soon = marts.by(early[0]["model"], first, early[0]["step_90_or_earlier"])
+        if not rest:
+            answer = f"In {name}, every measure that gained made 90% of its gain {soon}."
+            yield Finding("What comes first", answer, "These checkpoints can't put them in order.")
+            return
+        last, late = rest[-1]
+        yield Finding(
+            "What comes first",
+            f"In {name}, {curves} made 90% of the gain first, {soon}.",
+            f"The last to do so: {joined((row['curve'] for row in late), 2)}, "
+            f"{marts.by(late[0]['model'], last, False)}. These steps have no intervals.",
+        )
+
+
+def _first_words(marts: Marts) -> Iterator[Finding]:
+    if not marts.has("acquisition_predictors"):
+        return
+    rows = marts.rows("from acquisition_predictors where r2_alone > 0 order by r2_alone desc")
+    parts = marts.by_model(row for row in rows if direction(row))
+    for model in [marts.main_model(parts)] if parts else []:
+        best = parts[model][0]
+        which = {"log_frequency": "more frequent words", "length": "longer words"}.get(
+            best["predictor"], f"words with more {best['predictor']}"
+        )
+        query = "select word from word_acquisition where model = ? and acquired_step is not null"
+        yield Finding(
+            "Which words come first",
+            f"In {marts.run_name(model)}, {which} are acquired {direction(best)}.",
+            f"Alone, that explains {best['r2_alone']:.0%} of the variance in the log ages of "
+            f"{counted(best['n_words'], 'word')}. The earliest with an age:",
+            marts.column(f"{query} order by acquired_step, word limit ?", model, LISTED_WORDS),
+        )
+
+
+def _probed(marts: Marts) -> Iterator[Finding]:
+    if not marts.has("probe_scores"):
+        return
+    parts = marts.by_model(
+        marts.rows(
+            "from probe_scores join models using (model) where step = final_step "
+            "and score is not null order by score - chance desc, norm, property"
+        )
+    )
+    for model in [marts.main_model(parts)] if parts else []:
+        rows = parts[model]
+        held = [row for row in rows if row["score_low"] and row["score_low"] > row["chance"]]
+        scores = (
+            f"{row['norm']}.{row['property']} has {'an accuracy' if row['is_label'] else 'an R²'} "
+            f"of {row['score']:.2f}, where chance is {row['chance']:z.2f}."
+            for row in (held or rows)[:2]
+        )
+        yield Finding(
+            "What the vectors hold",
+            f"{len(held)} of {len(rows)} {'properties' if rows[1:] else 'property'} of words can "
+            f"be read from {model} clearly better than by chance.",
+            sentences(*scores),
+        )
+
+
 def _changed(marts: Marts) -> Iterator[Finding]:
     model = marts.main_model()
     if not marts.series[model].is_run:
@@ -187,12 +256,25 @@ def _changed(marts: Marts) -> Iterator[Finding]:
                 f"It moved toward {joined(listed(top['toward']), 3)}." if top["toward"] else "",
                 "If step 0 is a random start, much of that order is chance." if untrained else "",
                 marts.undecided_note([model]),
+                never_learned(marts, model) if marts.has("word_change") else "",
                 "From the furthest:",
             ),
             [row["word"] for row in rows],
         )
     elif note := marts.undecided_note([model]):
         yield Finding("What changed most", f"How far words moved in {model} is not known.", note)
+
+
+def _rotated(marts: Marts) -> Iterator[Finding]:
+    rows = marts.rows("from rotations where status = 'rotated'")
+    if parts := marts.by_model(rows):
+        yield Finding(
+            "What was rotated",
+            f"{counted(len(rows), 'checkpoint')} of {joined(parts, 2)} "
+            f"{'were' if rows[1:] else 'was'} rotated into the final one's frame.",
+            "Spaces that were trained apart differ by a rotation, which is no change of meaning. "
+            "Paths, maps and changes use the rotated vectors. Similarities need none.",
+        )
 
 
 def _left_out(marts: Marts) -> Iterator[Finding]:
@@ -222,4 +304,7 @@ def _left_out(marts: Marts) -> Iterator[Finding]:
         yield Finding("What was left out", "No pair or checkpoint was left out.", unknown)
 
 
-FINDERS = [_nearest, _own_pairs, _learned, _changed, _left_out]
+FINDERS = [
+    *(_nearest, _own_pairs, _learned, _order, _first_words, _probed),
+    *(_changed, _rotated, _left_out),
+]

@@ -1,7 +1,7 @@
 """What the page can ask of a study. The server answers on demand, and report.html in advance."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from wordtrace.study.steps import log_spaced
 
 DIGITS = 4  # The significant digits that the page shows.
 LISTED_PAIRS = 30
+PREPARED_STEPS = 32
+SLOTS = "(select unnest($2) as model, unnest($3) as step, unnest(range(len($2))) as slot)"
 
 # The methods that the page may call. All their arguments are text.
 QUESTIONS = (
@@ -41,13 +43,13 @@ class Questions:
     def __init__(self, marts: Marts) -> None:
         self.marts, self.figures = marts, Figures(marts)
         self.checkpoints = [(name, step) for name, steps in marts.steps.items() for step in steps]
-        self.slots = {checkpoint: slot for slot, checkpoint in enumerate(self.checkpoints)}
         self.map_steps = {name: list(steps) for name, steps in marts.steps.items()}
         self.pair_stride = 1
-        # The words that people asked for come first, so that a cut keeps them.
+        # The words that people asked for come first, so that a cut keeps them and the map
+        # labels them. The others are shuffled, or both would favour the start of the alphabet.
         tracked = marts.column(
             "select word from word_tokens where n_tokens > 0 and role <> 'sense' group by word "
-            "order by not bool_or(is_own), min(role <> 'focus'), min(role <> 'extra'), word"
+            "order by not bool_or(is_own), min(role <> 'focus'), min(role <> 'extra'), md5(word)"
         )
         self.tracked = list(dict.fromkeys([*self.figures.words, *tracked]))
         self.n_mapped = self.n_paged = len(self.tracked)
@@ -56,6 +58,13 @@ class Questions:
     @cached_property
     def _place(self) -> dict[str, int]:
         return {word: index for index, word in enumerate(self.tracked)}
+
+    def preparations(self) -> list[Callable[[], object]]:
+        """Pieces of work that make the first visits to the map and to a word's page quick."""
+        model = self.marts.main_model()
+        steps = [*self._frame_steps(model), *log_spaced(self.map_steps[model], PREPARED_STEPS)]
+        maps = [partial(self._map, model, step) for step in dict.fromkeys(steps)]
+        return [*maps, *(partial(self.life, model, word) for word in self.tracked[:1])]
 
     def outline(self) -> dict[str, Any]:
         marts, shown = self.marts, pairs.shown_pairs(self.marts)
@@ -143,8 +152,7 @@ class Questions:
         ids = self.pairs(benchmark)["pair_id"]
         source = self.marts.similarities(self.marts.pick_metric(metric))
         found = self.marts.con.execute(
-            f"select slot, pair_id, similarity from {source} join (select unnest($2) as model, "
-            "unnest($3) as step, unnest(range(len($2))) as slot) using (model, step) "
+            f"select slot, pair_id, similarity from {source} join {SLOTS} using (model, step) "
             "where benchmark = $1 and similarity is not null",
             [benchmark, *map(list, zip(*checkpoints, strict=True))],
         ).fetchnumpy()
@@ -159,7 +167,9 @@ class Questions:
         metric = self.marts.pick_metric(metric)
         self.marts.pick_words([a, b], "word_tokens")
         rows = pairs.pair_rows(self.marts, a, b, metric, None, "step")
-        values = self._by_slot(rows, pairs.value_column(self.marts, metric))
+        column = pairs.value_column(self.marts, metric)
+        found = {(row["model"], row["step"]): row[column] for row in rows}
+        values = rounded([found.get(checkpoint) for checkpoint in self.checkpoints])
         return {"values": values, "note": pairs.pair_notes(self.marts, [(a, b)])[0]}
 
     def word(self, word: str) -> Any:
@@ -170,10 +180,7 @@ class Questions:
         marts = self.marts
         query = "select word, model from word_tokens where word in ? and n_tokens > 0 order by all"
         known = split(marts.rows(query, words), "word")
-        curves = [
-            (split(lives.curve_rows(marts, table, words), "word"), lives.CURVES[table][0].column)
-            for table in lives.curve_tables(marts)
-        ]
+        curves = [self._curves(table, words) for table in lives.curve_tables(marts)]
         paired = split(
             marts.rows(
                 "select distinct word, other from (select unnest([word_a, word_b]) as word, "
@@ -186,23 +193,39 @@ class Questions:
         return [
             {
                 "models": [row["model"] for row in known.get(word, [])],
-                "curves": [self._by_slot(rows.get(word, []), column) for rows, column in curves],
+                "curves": [values[place] for values in curves],
                 "pairs": [row["other"] for row in paired.get(word, [])[:LISTED_PAIRS]],
             }
-            for word in words
+            for place, word in enumerate(words)
         ]
+
+    def _curves(self, table: str, words: Sequence[str]) -> Any:
+        """For each word, its value at each checkpoint."""
+        found = self.marts.con.execute(
+            f"select place, slot, {lives.CURVES[table][0].column} as value "
+            f"from ({lives.curve_query(table)} and word in $1) join {SLOTS} using (model, step) "
+            "join (select unnest($1) as word, unnest(range(len($1))) as place) using (word)",
+            [words, *map(list, zip(*self.checkpoints, strict=True))],
+        ).fetchnumpy()
+        values = np.full((len(words), len(self.checkpoints)), np.nan)
+        values[found["place"], found["slot"]] = found["value"]
+        return rounded(values)
 
     def life(self, model: str, word: str, steps: str = "some") -> Any:
         pick("model", model, self.marts.models)
-        return self.all_lives(model, self.marts.pick_words([word], "word_tokens"), steps == "all")[
-            0
-        ]
+        words = self.marts.pick_words([word], "word_tokens")
+        return self.all_lives(model, words, steps == "all")[0]
 
     def all_lives(self, model: str, words: Sequence[str], every_step: bool = False) -> list[Any]:
         """For each word in one model: what is known of it, its neighbours and its trail."""
         steps = list(self.marts.steps[model])
         some = steps if every_step else log_spaced(steps, NEIGHBOR_COLUMNS)
-        near = split(lives.nearest_rows(self.marts, model, words, some), "word")
+        query = (
+            "select word, step, list(neighbor order by rank) as words, "
+            f"list(printf('%.{DIGITS}g', cosine)::double order by rank) as cosines "
+            f"from ({lives.NEAREST}) group by all order by step"
+        )
+        near = split(self.marts.rows(query, model, some, words), "word")
         facts = lives.facts(self.marts, model, words)
         walked = steps if every_step else self._frame_steps(model)
         places = [self._place.get(word, -1) for word in words]
@@ -210,14 +233,7 @@ class Questions:
         return [
             {
                 "facts": facts[word],
-                "near": [
-                    {
-                        "step": step,
-                        "words": [row["neighbor"] for row in rows],
-                        "cosines": [float(f"{row['cosine']:.{DIGITS}g}") for row in rows],
-                    }
-                    for step, rows in split(near.get(word, []), "step").items()
-                ],
+                "near": near.get(word, []),
                 "trail": {"steps": walked, "places": trail},
             }
             for word, trail in zip(words, trails, strict=True)
@@ -260,8 +276,3 @@ class Questions:
             places[:, -1] = np.nan
             self._maps[model, step] = places
         return self._maps[model, step]
-
-    def _by_slot(self, rows: list[Any], column: str) -> Any:
-        values = np.full(len(self.slots), np.nan)
-        values[[self.slots[row["model"], row["step"]] for row in rows]] = [r[column] for r in rows]
-        return rounded(values)

@@ -9,12 +9,16 @@ from typing import Any, NamedTuple
 
 from wordtrace import charts
 from wordtrace.charts.distances import baselines_of
+from wordtrace.charts.learning import probed
 from wordtrace.charts.pairs import shown_pairs
 from wordtrace.charts.spaces import aligned_baselines
+from wordtrace.charts.stages import is_telling, stages
 from wordtrace.charts.uses import neighbor_words
 from wordtrace.charts.wording import sentences
 from wordtrace.report.figures import Drawn, Figures, cut
-from wordtrace.report.limits import MOST_PANELS, MOST_WORDS
+from wordtrace.report.limits import MOST_PANELS, MOST_RANKINGS, MOST_RUNS, MOST_WORDS
+
+BUILT_IN = ("ktcos", "ktkt")
 
 
 class Block(NamedTuple):
@@ -34,6 +38,86 @@ def sections(figures: Figures) -> list[dict[str, Any]]:
         ]
         found += [{"title": title, "blocks": blocks}] if blocks else []
     return found
+
+
+def _timeline(figures: Figures) -> Iterator[Block]:
+    marts = figures.marts
+    runs = dict.fromkeys(tuple(marts.layers_of(name)) for name in figures.leading(marts.timed))
+    rich = [run[0] for run in runs if is_telling(stages(marts, run))]
+    yield Block(
+        sentences(
+            "The steps from which each measure stays past half and nine tenths of its own gain. "
+            "Rows further right are learned later. A milestone is no finer than the checkpoints, "
+            "and has no interval.",
+            cut(rich, "runs", MOST_RUNS),
+        ),
+        [figures.draw(charts.timeline, models=name) for name in rich[:MOST_RUNS]],
+    )
+
+
+def _acquisition(figures: Figures) -> Iterator[Block]:
+    marts = figures.marts
+    yield Block(
+        "A word's surprisal is −log₂ of the probability that the model gives it in held-out text. "
+        "Lower is better.",
+        [figures.draw(charts.surprisal)],
+    )
+    query = "select distinct model from word_acquisition where acquired_step is not null"
+    runs = figures.leading(marts.column(query) if marts.has("word_acquisition") else [])
+    yield Block(
+        sentences(
+            "A word's age of acquisition is the step at which its fitted surprisal has fallen "
+            "halfway from chance to its lowest (Chang and Bergen 2022). R² is the share of the "
+            "variance in the ages' logarithms that a property explains. It shows no cause.",
+            cut(runs, "runs", MOST_RUNS),
+        ),
+        [
+            figures.draw(chart, models=name)
+            for name in runs[:MOST_RUNS]
+            for chart in (charts.acquisition, charts.predictors)
+        ],
+    )
+    query = "select [model_a, model_b] from acquisition_agreement order by all"
+    couples = marts.column(query) if marts.has("acquisition_agreement") else []
+    yield Block(
+        sentences(
+            "An age has no interval, so two seeds show how far it can be trusted.",
+            cut(couples, "couples of seeds", MOST_RUNS),
+        ),
+        [figures.draw(charts.acquisition, models=each, by="seed") for each in couples[:MOST_RUNS]],
+    )
+
+
+def _probes(figures: Figures) -> Iterator[Block]:
+    names = probed(figures.marts)
+    yield Block(
+        sentences(
+            "A probe predicts a property of each word from its vector, after learning from all "
+            "the other words. It shows that the property can be read, not that the model uses it.",
+            cut(names, "properties"),
+        ),
+        [figures.draw(charts.probes, properties=names[:MOST_PANELS])],
+    )
+    yield Block(
+        "Each score, less that of the same probe on a word's log frequency alone.",
+        [figures.draw(charts.probes, properties=names[:MOST_PANELS], measure="beyond_frequency")],
+    )
+
+
+def _changes(figures: Figures) -> Iterator[Block]:
+    runs = figures.leading(figures.marts.runs)
+    yield Block(
+        sentences(
+            "A word's distance is 1 − the cosine of its first and final vectors. It moved toward "
+            "the neighbours whose cosine with it rose most, and away from those whose cosine fell.",
+            cut(runs, "runs", MOST_RANKINGS),
+        ),
+        [figures.draw(charts.changes, models=name) for name in runs[:MOST_RANKINGS]],
+    )
+    yield Block(
+        "Frequency sways how far a word seems to move, so hold a word against others of its own.",
+        [figures.draw(charts.changes, models=n, by="frequency") for n in runs[:MOST_RANKINGS]],
+    )
 
 
 def _comparisons(figures: Figures) -> Iterator[Block]:
@@ -78,7 +162,16 @@ def _distances(figures: Figures) -> Iterator[Block]:
             for baseline in baselines_of(marts, name)
             if name == figures.scored[0] or baseline == "human"
             if baseline != "reference_final" or len(marts.models) > 1
-            for metric in list(marts.metrics)[:2]
+            for metric in BUILT_IN
+        ],
+    )
+    yield Block(
+        "The same distance, with the pairs ranked by the study's further metrics.",
+        [
+            figures.draw(charts.distance, benchmark=name, metric=metric)
+            for name in figures.rated or figures.scored
+            for metric in marts.metrics
+            if metric not in BUILT_IN
         ],
     )
 
@@ -179,8 +272,12 @@ def _alignment(figures: Figures) -> Iterator[Block]:
 
 
 SECTIONS: dict[str, Callable[[Figures], Iterator[Block]]] = {
+    "What comes first": _timeline,
     "How sure": _comparisons,
     "How early": _timing,
+    "When words are learned": _acquisition,
+    "What the vectors hold": _probes,
+    "What changed": _changes,
     "Distances": _distances,
     "Words in 2D": _planes,
     "Pairs": _pairs,

@@ -5,10 +5,11 @@ import logging
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import flask
 from altair.utils.schemapi import disable_debug_mode
 from werkzeug.serving import BaseWSGIServer, make_server
@@ -46,6 +47,18 @@ class Latest:
         version, con = self.version(), connect(self.root)
         con.execute("begin")
         self._version, self._questions = version, Questions(Marts(con))
+        self._tasks = self._questions.preparations()
+
+    def prepare(self, stop: threading.Event) -> None:
+        """Work ahead on the slow answers, a piece at a time, so that requests get their turn."""
+        vega_bundle()
+        while not stop.wait(0.01 if self._tasks else 0.5):
+            if self._tasks:
+                with (
+                    suppress(WordtraceError, duckdb.Error),
+                    self.questions(),
+                ):  # A request says why.
+                    self._tasks.pop(0)()
 
     @contextmanager
     def questions(self) -> Iterator[tuple[Questions, str]]:
@@ -125,12 +138,10 @@ def serving(root: Path, port: int = 0) -> Iterator[BaseWSGIServer]:
             fd=listener.fileno(),
         ) as server,
     ):
-        threading.Thread(target=_prepare, args=[latest], daemon=True).start()
-        yield server
-
-
-def _prepare(latest: Latest) -> None:
-    """Have the slow parts of the first page ready by the time that someone asks."""
-    vega_bundle()
-    with latest.questions() as (questions, _):
-        questions.atlas(questions.marts.main_model())
+        stop = threading.Event()
+        (preparing := threading.Thread(target=latest.prepare, args=[stop])).start()
+        try:
+            yield server
+        finally:
+            stop.set()
+            preparing.join()

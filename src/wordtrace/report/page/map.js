@@ -13,13 +13,19 @@ import { checkpoint, hasPage, label, noteOf, retitled, specOf, words } from "pag
 
 const REACH = 14;
 
-const scales = new WeakMap();
+const shadings = new WeakMap();
 
-// The scale that Vega makes of this encoding, so that the page and the SVG have the same colours.
-async function colorScale(color) {
-  const spec = { data: { values: [] }, mark: "point", encoding: { color } };
-  if (!scales.has(color)) scales.set(color, (await viewOf(spec, "none")).scale("color"));
-  return scales.get(color);
+// The scale is the one that Vega makes, so that the page and the SVG have the same colours.
+async function shaded({ color, values }) {
+  if (!shadings.has(color)) {
+    const spec = { data: { values: [] }, mark: "point", encoding: { color } };
+    const scale = (await viewOf(spec, "none")).scale("color");
+    shadings.set(color, {
+      scale,
+      colors: values.map((each) => (each == null ? null : scale(each))),
+    });
+  }
+  return shadings.get(color);
 }
 
 function linear([low, high], [start, end], clamps) {
@@ -60,7 +66,7 @@ export async function mapOf(model, step, { trails = [], named = [], coloring = n
   const chosen = trails.length ? trails.map(({ word }) => word) : null;
   return {
     ...{ model, xs, ys, named, frame: atlas.frame, trails: walked.filter((rows) => rows.length) },
-    shades: color && { ...shades, title: coloring.label, scale: await colorScale(shades.color) },
+    shades: color && { ...shades, title: coloring.label, ...(await shaded(shades)) },
     spec: retitled(spec, `All words in ${checkpoint(model, step)}`, note),
     call: { name: "word_map", options: { models: model.name, step, words: chosen, color } },
   };
@@ -147,12 +153,7 @@ export class WordMap extends Card {
   colors(shades) {
     this.legend.replaceChildren();
     if (!shades) return null;
-    const { scale } = shades;
-    const known = new Map([[null, null]]);
-    const colors = shades.values.map((value) => {
-      if (!known.has(value)) known.set(value, scale(value));
-      return known.get(value);
-    });
+    const { scale, colors } = shades;
     const nColored = colors.filter(Boolean).length;
     const entry = (color, name) => el("span", {}, swatch(color), name);
     if (shades.color.type === "nominal") {

@@ -51,7 +51,11 @@ export class Readout {
     this.reset([]);
     const point = (event) => this.show(this.nearest(...placeOf(event, stage)));
     stage.addEventListener("pointermove", (event) => event.pointerType === "touch" || point(event));
-    stage.addEventListener("click", (event) => point(event) && activate(this.current.datum));
+    // A first touch reads a point, and a second one chooses it.
+    stage.addEventListener("click", (event) => {
+      const before = this.current;
+      if (point(event) && before === this.current) activate(before.datum);
+    });
     stage.addEventListener("keydown", (event) => {
       if (event.key === "Escape") this.show(null);
       else if (event.key === "Enter" && this.current) activate(this.current.datum);

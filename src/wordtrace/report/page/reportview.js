@@ -4,20 +4,28 @@ import { byId, el } from "page/dom.js";
 import { explorer } from "page/explorer.js";
 import { Neighbors } from "page/neighbors.js";
 import { Plot } from "page/plot.js";
+import { Ranking } from "page/ranking.js";
 import { ask } from "page/source.js";
-import { link } from "page/state.js";
-import { specOf } from "page/study.js";
+import { go, link, toWord } from "page/state.js";
+import { hasPage, specOf } from "page/study.js";
 
 // Panels up to this wide go three to a row.
 const NARROW = 320;
 
 const idOf = (title) => title.toLowerCase().replace(/\W+/g, "-");
 
+const activate = ({ word }) => hasPage(word) && go(toWord(word));
+
+function cardFor({ name, options }) {
+  if (name === "changes" && !options.by) return Ranking;
+  return name === "neighbors" ? Neighbors : Plot;
+}
+
 function block({ caption, figures }) {
   const cards = figures.flatMap(({ call, panels }) =>
     panels.map((panel) => {
-      const card = call.name === "neighbors" ? new Neighbors() : new Plot();
-      card.show({ spec: specOf(panel), call });
+      const card = new (cardFor(call))();
+      card.show({ spec: specOf(panel), call, activate });
       return card;
     }),
   );

@@ -1,0 +1,5 @@
+select
+    word,
+    frequency
+from {{ ref('int_frequencies') }}
+order by word
