@@ -45,7 +45,8 @@ def word(
 ) -> alt.VConcatChart:
     """One word's neighbours step by step, its path among all words, and its curves.
 
-    Two words get the same for their pair. The neighbours and the path are those of one model.
+    Two words get the same for their pair. The neighbours are those of one run, or of each model
+    that has one step.
     """
     if len(listed(words)) not in (1, 2):
         raise WordtraceError("This chart needs one word or two, as in `wordtrace chart word bank`.")
@@ -57,12 +58,12 @@ def word(
             *(names, chosen, len(names)),
         )
         model = marts.main_model(needed(knowing, f"a model that knows {joined(names)}"))
-        steps = log_spaced(list(marts.steps[model]), NEIGHBOR_COLUMNS)
-        near = nearest_rows(marts, model, names, steps, x)
+        beside = [model] if model in marts.runs else [m for m in chosen if m not in marts.runs]
+        near = [row for each in beside for row in nearest_rows(marts, each, names, x)]
         tables = [
-            neighbor_table(marts, part, model, x)
+            neighbor_table(marts, part, run, x)
             for rows in split(near, "word").values()
-            for part in marts.columns(rows, x).values()
+            for run, part in marts.columns(rows, x).items()
         ]
         panels = [word_map(marts, models=model, words=names)]
         if len(names) == 2:
@@ -79,10 +80,9 @@ def word(
     return alt.VConcatChart(vconcat=[*tables, row], title=title, spacing=28)
 
 
-def nearest_rows(
-    marts: Marts, model: str, words: Sequence[str], steps: Sequence[int], x: Axis = "step"
-) -> list[Row]:
+def nearest_rows(marts: Marts, model: str, words: Sequence[str], x: Axis) -> list[Row]:
     """These words' ten nearest among the `candidates`, in order of step, word and rank."""
+    steps = log_spaced(list(marts.steps[model]), NEIGHBOR_COLUMNS)
     rows = marts.over_training(model, x, NEAREST, model, steps, words)
     place = {name: index for index, name in enumerate(words)}
     return sorted(rows, key=lambda row: (row["step"], place[row["word"]], row["rank"]))

@@ -55,6 +55,7 @@ def straightness(study: AnyStudy = ".", *, models: Names = None, words: Names = 
         "straightness",
         "Straightness (1 is a straight line)",
         ("lower_quartile", "upper_quartile"),
+        domain=[0, 1],
     )
     title = "How straight words move"
     with opened(study) as marts:

@@ -130,7 +130,8 @@ def _learned(marts: Marts) -> Iterator[Finding]:
         flat = [row["model"] for row in rows if row["step_90"] is None]
         no_gain = f"{joined(flat, 2)} made no clear gain on {benchmark}." if flat else ""
         if not gained:
-            yield from [Finding("When it was learned", no_gain)] if flat else []
+            answer = f"No run made a clear gain on {benchmark}."
+            yield from [Finding("When it was learned", answer)] if flat else []
             continue
         (most, names), *others = _by_time(marts, gained, 90).items()
         halves = _by_time(marts, [row for row in gained if row["model"] in names], 50)

@@ -4,6 +4,7 @@ import { button, el, svg, written } from "page/dom.js";
 import { encodings } from "page/layout.js";
 import { muted, tone } from "page/look.js";
 
+const LONG_START = 16;
 const SHAPES = {
   circle: "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0",
   square: "M-4.5-4.5h9v9h-9z",
@@ -32,6 +33,17 @@ export function ramp(scale, title, write = written) {
   return el("span", {}, `${title}: ${write(low)}`, bar, write(high));
 }
 
+// A long start that several names share is written once.
+function sharedStart(names) {
+  const starts = [...(names[0] ?? "").matchAll(/[-_/@ ]/g)].map((at) =>
+    names[0].slice(0, at.index + 1),
+  );
+  const start = starts.findLast((each) =>
+    names.every((name) => name.startsWith(each) && name !== each),
+  );
+  return names.length > 2 && start?.length >= LONG_START ? start : "";
+}
+
 export function keyOf(spec, view, choose) {
   const color = encodings(spec, "color").find((each) => each.legend);
   const [shapes] = encodings(spec, "shape");
@@ -42,9 +54,12 @@ export function keyOf(spec, view, choose) {
     const drawn = new Set(
       Object.values(spec.datasets).flatMap((r) => r.map((x) => x[color.field])),
     );
+    const start = sharedStart([...drawn].filter(Boolean));
+    if (start) entries.push(el("span", { className: "start" }, `${start}…`));
     color.scale.domain.forEach((name, index) => {
       if (!drawn.has(name)) return;
-      const entry = button(name, () => choose(name), { value: name, ariaPressed: "false" });
+      const properties = { value: name, ariaLabel: name, ariaPressed: "false" };
+      const entry = button(name.slice(start.length), () => choose(name), properties);
       entry.prepend(swatch(tone(color.scale.range[index]), shapes?.scale.range[index]));
       entries.push(entry);
     });

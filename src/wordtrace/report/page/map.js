@@ -4,7 +4,7 @@ import { Card } from "page/card.js";
 import { el, sentences } from "page/dom.js";
 import { ramp, swatch } from "page/key.js";
 import { encodings, viewOf } from "page/layout.js";
-import { rule } from "page/look.js";
+import { rule, tone } from "page/look.js";
 import { paint } from "page/painting.js";
 import { placeOf, Tip } from "page/readout.js";
 import { ask } from "page/source.js";
@@ -137,7 +137,7 @@ export class WordMap extends Card {
     this.xs = this.shown.xs.map((x) => (x == null ? null : this.x(x)));
     this.ys = this.shown.ys.map((y) => (y == null ? null : this.y(y)));
     paint(this.canvas, side, {
-      ...{ xs: this.xs, ys: this.ys, words: words.all, named, color: model.color },
+      ...{ xs: this.xs, ys: this.ys, words: words.all, named, color: tone(model.color) },
       colors: this.colors(shades),
       trails: trails.map((rows) => ({
         word: rows[0].word,

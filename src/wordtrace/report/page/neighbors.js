@@ -43,20 +43,21 @@ export class Neighbors extends Card {
   }
 }
 
-// The chart of `charts.word` for these lists.
-export function neighborSpec(template, model, word, near) {
+// The chart of `charts.word` for these lists, each of which has its `model`.
+export function neighborSpec(template, word, near) {
   const spec = specOf(template);
   const last = new Set(near.length > 1 ? near.at(-1).words : []);
-  const column = (step) => (model.steps.length > 1 ? label(model, step) : model.name);
-  spec.datasets[spec.data.name] = near.flatMap(({ step, words, cosines }) =>
+  const column = ({ model, step }) => (model.steps.length > 1 ? label(model, step) : model.name);
+  spec.datasets[spec.data.name] = near.flatMap(({ model, step, words, cosines }) =>
     words.map((neighbor, index) => ({
-      ...{ step, label: label(model, step), column: column(step), word, neighbor },
+      ...{ step, label: label(model, step), column: column({ model, step }), word, neighbor },
       ...{ rank: index + 1, cosine: cosines[index], stays: last.has(neighbor) },
     })),
   );
-  for (const { scale } of encodings(spec, "x")) scale.domain = near.map(({ step }) => column(step));
+  for (const { scale } of encodings(spec, "x")) scale.domain = near.map(column);
   spec.width = Math.max(spec.width, COLUMN_WIDTH * near.length);
-  const shaded = last.size ? " Shaded: among the nearest at the end." : "";
+  const shaded = last.size ? " Shaded: among the nearest in the last column." : "";
   const note = `By cosine, among the words that all models know, the nearest first.${shaded}`;
-  return retitled(spec, `Nearest to "${word}" in ${model.name}`, note);
+  const where = near[0].model === near.at(-1).model ? ` in ${near[0].model.name}` : "";
+  return retitled(spec, `Nearest to "${word}"${where}`, note);
 }

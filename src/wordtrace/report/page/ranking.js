@@ -2,6 +2,7 @@
 
 import { Card } from "page/card.js";
 import { el, written } from "page/dom.js";
+import { tone } from "page/look.js";
 import { wordLink } from "page/study.js";
 
 export class Ranking extends Card {
@@ -24,7 +25,7 @@ export class Ranking extends Card {
       el(
         "span",
         { className: "bar" },
-        el("span", { style: `width: ${share(size(row))}; background: ${mark.color}` }),
+        el("span", { style: `width: ${share(size(row))}; background: ${tone(mark.color)}` }),
         row.seed_distance != null &&
           el("span", { className: "tick", style: `left: ${share(row.seed_distance)}` }),
       );

@@ -2,6 +2,7 @@
 
 import { byId, el } from "page/dom.js";
 import { explorer } from "page/explorer.js";
+import { onLook, tone } from "page/look.js";
 import { Neighbors } from "page/neighbors.js";
 import { Plot } from "page/plot.js";
 import { Ranking } from "page/ranking.js";
@@ -45,7 +46,14 @@ async function addSections() {
   }
 }
 
+function paintSwatches() {
+  for (const each of document.querySelectorAll(".swatch"))
+    each.style.background = tone(each.dataset.color);
+}
+
 export function reportView() {
+  paintSwatches();
+  onLook(paintSwatches);
   const explore = explorer(byId("explorer"));
   let added = null;
   return async function update() {

@@ -25,6 +25,10 @@ function modelFor(known) {
   return state.model || knows(chosen) ? chosen : (outline.models.findLast(knows) ?? chosen);
 }
 
+// A run's steps fill a table of neighbours. Models with one step take a column each.
+const beside = (model) =>
+  model.steps.length > 1 ? [model] : outline.models.filter(({ steps }) => steps.length === 1);
+
 function everyStep(model) {
   const toggle = button("Every step", () => set({ steps: state.steps ? null : "all" }));
   function update() {
@@ -79,14 +83,20 @@ export function wordView(parent, isPair) {
     const choices = [names, model.name, steps];
     const call = {
       name: "word",
-      options: { words: isPair ? names : names[0], models: model.name },
+      options: { words: isPair ? names : names[0], models: beside(model).map(({ name }) => name) },
     };
     const list = async (index) => {
       if (!lives[index]) return null;
       const [word, { near }] = [paged[index], lives[index]];
       if (!near.length) throw new Refusal(`${model.name} doesn't know "${word}".`);
       const { neighbors } = await ask("atlas", model.name);
-      return { spec: neighborSpec(neighbors, model, word, near), call };
+      const lists = await Promise.all(
+        beside(model).map(async (each) => {
+          const life = await ask("life", each.name, word, ...steps);
+          return life.near.map((one) => ({ ...one, model: each }));
+        }),
+      );
+      return { spec: neighborSpec(neighbors, word, lists.flat()), call };
     };
     const curve = (index) =>
       isPair
