@@ -116,15 +116,24 @@ def facts(marts: Marts, model: str, words: Sequence[str]) -> dict[str, list[str]
                 told[row["word"]] += tell(marts, row)
     if marts.has("word_norms"):
         rows = marts.rows("from word_norms where word in ? order by norm, property", words)
-        for name, norms in split(rows, "word").items():
-            told[name].append(f"It has {joined(map(_norm, norms), MOST_NORMS)}.")
+        for name, own in split(rows, "word").items():
+            told[name] += map(_norm, split(own[:MOST_NORMS], "norm").values())
     return told
 
 
-def _norm(row: Row) -> str:
-    value = f'"{row["label"]}"' if row["value"] is None else f"{row['value']:,.10g}"
-    where = {"words": "", "surprisal": " in the held-out text"}.get(row["norm"])
-    return f"{row['property']} {value}" + (f" in {row['norm']}" if where is None else where)
+def _norm(rows: list[Row]) -> str:
+    """A word's properties in one table of norms."""
+
+    def written(row: Row) -> str:
+        if row["value"] is None:
+            return f'"{row["label"]}"'
+        return format(row["value"], ",.0f" if abs(row["value"]) >= 1000 else ".4g")
+
+    where = {"words": "study.yml", "surprisal": "the held-out text"}.get(
+        norm := rows[0]["norm"], norm
+    )
+    stated = (f"its {row['property']} is {written(row)}" for row in rows)
+    return f"In {where}, {joined(stated)}."
 
 
 def _tokens(marts: Marts, row: Row) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What every chart asks of a study: its rows, its models' order and colours, and known names."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -154,6 +154,14 @@ class Marts:
             for name, row in self.models.items()
         }
         return max(among or ranks, key=ranks.__getitem__)
+
+    def leading(self, models: Container[str]) -> list[str]:
+        """The main model, one of each group of seeds, and then the others from the largest."""
+        main = self.main_model()
+        rows = [row for row in reversed(self.models.values()) if row["model"] in models]
+        rows.sort(key=lambda row: (row["model"] != main, row["model"] not in self.layers_of(main)))
+        seeds = [part[-1] for group, part in split(rows, "model_group").items() if group]
+        return list(dict.fromkeys(row["model"] for row in [*rows[:1], *seeds, *rows]))
 
     def label(self, model: str, step: int) -> str:
         """A step in a table or a tooltip: 3,000, 1990, base, final or static."""

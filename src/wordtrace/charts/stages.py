@@ -33,9 +33,17 @@ def timeline(
         return theme.grid(needed(panels, "a model with several known steps"))
 
 
-def is_telling(rows: list[Row]) -> bool:
-    """Whether there are gains of several kinds or layers to put in order."""
-    return len({(row["kind"], row["model"]) for row in rows if row["step_90"] is not None}) > 1
+def telling_runs(marts: Marts) -> dict[str, list[Row]]:
+    """The `stages` of the runs with gains of several kinds or layers, the fullest first."""
+    runs = dict.fromkeys(tuple(marts.layers_of(name)) for name in marts.leading(marts.timed))
+    found = {run[0]: stages(marts, run) for run in runs}
+    counts = {
+        name: len({(row["kind"], row["model"]) for row in rows if row["step_90"] is not None})
+        for name, rows in found.items()
+    }
+    return {
+        name: found[name] for name in sorted(found, key=lambda n: -counts[n]) if counts[name] > 1
+    }
 
 
 def stages(

@@ -201,7 +201,8 @@ def layers(
         part.sort(key=lambda row: row["step"])
         for row in part:
             row["column"] = marts.column_name(row, x)
-        steps, depths = split(part, "column"), sorted(split(part, "layer"), key=int, reverse=True)
+        steps, held = split(part, "column"), split(part, "model")
+        depths = [held[m][0]["layer"] for m in marts.layers_of(part[0]["model"])[::-1] if m in held]
         cells = alt.Chart().encode(
             theme.columns_x(steps, marts.x_title(part[0]["model"], x)),
             theme.names_y("layer", depths, title="Layer"),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from wordtrace import charts
-from wordtrace.charts.marts import Marts, NothingToDrawError, split
+from wordtrace.charts.marts import Marts, NothingToDrawError
 from wordtrace.charts.theme import Figure, Row
 from wordtrace.report.limits import MOST_PANELS, MOST_WORDS
 from wordtrace.study.settings import OWN_PAIRS
@@ -22,14 +22,6 @@ class Figures:
         paired = marts.column("select unnest([word_a, word_b]) from shown_pairs")
         words = dict.fromkeys(marts.column("select distinct word from word_projection order by 1"))
         self.words = [word for word in dict.fromkeys([*paired, *words]) if word in words]
-
-    def leading(self, models: list[str]) -> list[str]:
-        """The main model, one of each group of seeds, and then the others from the largest."""
-        main = self.marts.main_model()
-        rows = [row for row in reversed(self.marts.models.values()) if row["model"] in models]
-        rows.sort(key=lambda row: row["model"] != main)
-        seeds = [part[-1] for group, part in split(rows, "model_group").items() if group]
-        return list(dict.fromkeys(row["model"] for row in [*rows[:1], *seeds, *rows]))
 
     def plane(self, model: str) -> Drawn | None:
         return self.draw(charts.projection, models=model, words=self.words[:MOST_WORDS])

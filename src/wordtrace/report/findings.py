@@ -8,7 +8,7 @@ from wordtrace.charts.distances import CHANCE
 from wordtrace.charts.learning import direction
 from wordtrace.charts.marts import Marts, listed, split
 from wordtrace.charts.pairs import UNRELATED
-from wordtrace.charts.stages import is_telling, stages
+from wordtrace.charts.stages import telling_runs
 from wordtrace.charts.theme import Row
 from wordtrace.charts.wording import SIGNIFICANT, counted, joined, p_value, sentences
 
@@ -164,12 +164,10 @@ def _by_time(marts: Marts, milestones: list[Row], share: int) -> dict[str, list[
 
 
 def _order(marts: Marts) -> Iterator[Finding]:
-    for model in [marts.main_model(marts.timed)] if marts.timed else []:
-        rows = [row for row in stages(marts, tuple(marts.layers_of(model))) if row["step_90"]]
-        if not is_telling(rows):
-            return
+    for model, curves in list(telling_runs(marts).items())[:1]:
+        rows = [row for row in curves if row["step_90"] is not None]
         (first, early), *rest = sorted(split(rows, "step_90").items())
-        name, curves = marts.run_name(model), joined((row["curve"] for row in early), 2)
+        name, quickest = marts.run_name(model), joined((row["curve"] for row in early), 1)
         soon = marts.by(early[0]["model"], first, early[0]["step_90_or_earlier"])
         if not rest:
             answer = f"In {name}, every measure that gained made 90% of its gain {soon}."
@@ -178,7 +176,7 @@ def _order(marts: Marts) -> Iterator[Finding]:
         last, late = rest[-1]
         yield Finding(
             "What comes first",
-            f"In {name}, {curves} made 90% of the gain first, {soon}.",
+            f"In {name}, {quickest} made 90% of the gain first, {soon}.",
             f"The last to do so: {joined((row['curve'] for row in late), 2)}, "
             f"{marts.by(late[0]['model'], last, False)}. These steps have no intervals.",
         )
@@ -189,7 +187,7 @@ def _first_words(marts: Marts) -> Iterator[Finding]:
         return
     rows = marts.rows("from acquisition_predictors where r2_alone > 0 order by r2_alone desc")
     parts = marts.by_model(row for row in rows if direction(row))
-    for model in [marts.main_model(parts)] if parts else []:
+    for model in marts.leading(parts)[:1]:
         best = parts[model][0]
         which = {"log_frequency": "more frequent words", "length": "longer words"}.get(
             best["predictor"], f"words with more {best['predictor']}"
@@ -213,7 +211,7 @@ def _probed(marts: Marts) -> Iterator[Finding]:
             "and score is not null order by score - chance desc, norm, property"
         )
     )
-    for model in [marts.main_model(parts)] if parts else []:
+    for model in marts.leading(parts)[:1]:
         rows = parts[model]
         held = [row for row in rows if row["score_low"] and row["score_low"] > row["chance"]]
         scores = (

@@ -12,7 +12,7 @@ from wordtrace.charts.distances import baselines_of
 from wordtrace.charts.learning import probed
 from wordtrace.charts.pairs import shown_pairs
 from wordtrace.charts.spaces import aligned_baselines
-from wordtrace.charts.stages import is_telling, stages
+from wordtrace.charts.stages import telling_runs
 from wordtrace.charts.uses import neighbor_words
 from wordtrace.charts.wording import sentences
 from wordtrace.report.figures import Drawn, Figures, cut
@@ -41,9 +41,7 @@ def sections(figures: Figures) -> list[dict[str, Any]]:
 
 
 def _timeline(figures: Figures) -> Iterator[Block]:
-    marts = figures.marts
-    runs = dict.fromkeys(tuple(marts.layers_of(name)) for name in figures.leading(marts.timed))
-    rich = [run[0] for run in runs if is_telling(stages(marts, run))]
+    rich = list(telling_runs(figures.marts))
     yield Block(
         sentences(
             "The steps from which each measure stays past half and nine tenths of its own gain. "
@@ -63,7 +61,7 @@ def _acquisition(figures: Figures) -> Iterator[Block]:
         [figures.draw(charts.surprisal)],
     )
     query = "select distinct model from word_acquisition where acquired_step is not null"
-    runs = figures.leading(marts.column(query) if marts.has("word_acquisition") else [])
+    runs = marts.leading(marts.column(query) if marts.has("word_acquisition") else [])
     yield Block(
         sentences(
             "A word's age of acquisition is the step at which its fitted surprisal has fallen "
@@ -105,7 +103,7 @@ def _probes(figures: Figures) -> Iterator[Block]:
 
 
 def _changes(figures: Figures) -> Iterator[Block]:
-    runs = figures.leading(figures.marts.runs)
+    runs = figures.marts.leading(figures.marts.runs)
     yield Block(
         sentences(
             "A word's distance is 1 − the cosine of its first and final vectors. It moved toward "

@@ -61,7 +61,11 @@ export function wordView(parent, isPair) {
   parent.append(
     el("p", { className: "eyebrow" }, isPair ? "Pair" : "Word"),
     ...[title, facts, related, controls.element],
-    el("div", { className: "figures" }, ...cards.map((card) => card.element)),
+    el(
+      "div",
+      { className: curves.length > 1 ? "figures narrow" : "figures" },
+      ...cards.map((card) => card.element),
+    ),
   );
 
   return async function update() {
