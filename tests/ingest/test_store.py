@@ -31,6 +31,10 @@ def test_rows_only_gain_words_and_keep_every_bit(tmp_path_factory, batches, seed
         query = "select word, list(value order by dim) from read_parquet(?) group by word"
         in_sql = duckdb.execute(query, [list(map(str, stored.files))]).fetchall()
         assert dict(in_sql) == {word: row.tolist() for word, row in expected.items()}
+        for some in (list(expected), list(expected)[-1:], []):
+            matrix, rows, (absent,) = StoredRows(folder, "k").gather(some, [""])
+            assert matrix[rows].tolist() == [expected[word].tolist() for word in some]
+            assert absent == -1
 
 
 def test_any_rows_can_be_taken_from_many_row_groups(tmp_path):
