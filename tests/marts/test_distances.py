@@ -1,4 +1,5 @@
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -147,3 +148,30 @@ def test_each_rater_is_held_against_the_mean_of_the_others(made):
     expected = [brute.distance(own, raters.sum(1) - own) for own in raters.T]
     rows = made.lab.rows("select distance, mean_distance from rater_agreement order by rater")
     assert rows == [approx((each, np.mean(expected))) for each in expected]
+
+
+def test_milestones_agree_with_and_without_step_0_or_say_that_they_are_bounds(lab):
+    """On a real run of the demo. The study's own pair is drawn for the models that know it."""
+    run = str(Path(__file__).parents[2] / "demo" / "checkpoints" / "tiny-64")
+    steps = {
+        "whole": "all",
+        "unsaved": [128, 256, 400, 600, 1000, 2000, 3000],
+        "late": [2000, 3000],
+    }
+    lab.set(
+        models=[{"name": name, "checkpoints": run, "steps": each} for name, each in steps.items()],
+        vectors=[lab.add_vectors("few", np.eye(3), ["king", "queen", "tiger"])],
+        pairs=[["king", "queen"], ["tiger", "cat"]],
+    ).build()
+    drawn = "select list(distinct model order by model) from pair_similarity where word_b = 'cat'"
+    assert lab.rows(drawn) == [(["late", "unsaved", "whole"],)]
+
+    lab.set(vectors=None, benchmarks=["wordsim353"])
+    summary = lab.command("run").stdout
+    late, unsaved, whole = lab.rows(
+        "select step_50, step_50_or_earlier, step_90, step_90_or_earlier from milestones "
+        "where baseline = 'human' and metric = 'ktcos' order by model"
+    )
+    assert unsaved == whole
+    assert late == (2200, True, 2200, True)
+    assert "2200 or earlier" in summary
