@@ -221,6 +221,9 @@ class Lineage:
             return steps if self._came_together(before[-1], new) else []
         descent = self._descent(run)
         if not after:
+            superseded = any(other.rank > run.rank for other in self.own)
+            if superseded and self.evidence.likeness(steps[-1], new) < UNRELATED:
+                return []
             if self._is_trained_apart(run) or descent.extends(steps, new):
                 return steps
         elif after[0].step == new.step:

@@ -158,8 +158,9 @@ class Curve:
         for where, runs in (("in the same place", here), ("under this name", moved)):
             for run in runs:
                 if not run.is_part_of(shown) and (steps := run.steps.keys() - shown.steps.keys()):
+                    others = f"{len(steps)} other step{'s' * (len(steps) > 1)}"
                     self.notes.append(
-                        f"An earlier run {where} has {len(steps)} other steps, up to "
-                        f"{max(steps)}. To show it, add a model with `stored: {run.id}`."
+                        f"An earlier run {where} has {others}, up to {max(steps)}. "
+                        f"To show it, add a model with `stored: {run.id}`."
                     )
                     return

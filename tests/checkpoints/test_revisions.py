@@ -44,6 +44,8 @@ def steps(*arguments, **options):
                 "stage2-step-80000": (80_000, 188_743_680_000),
             },
         ),
+        ("swiss-ai/Apertus", {"step50000-tokens210B": (50_000, 210 * 10**9)}),
+        ("allenai/Olmo-3", {"stage1-step1000": (1000, None)}),
         ("org/plain", {"main": (0, None)}),
     ],
 )
@@ -80,6 +82,7 @@ def test_final_and_named_revisions_need_no_branch_list(hub, publish, tmp_path):
         ],
         [["stage1-step300-tokens1B"], ["stage2-ingredient1-step1000-tokens5B"]],
         [["stage1-step1000", "stage1-step3000"], ["stage2-step2000"]],
+        [["step50000-tokens210B"], ["longctx-step50"]],
         [["epoch_1", "epoch_2"]],
         [["step1", "step2"], ["step01"]],
         [["checkpoint-5"], ["step5"]],

@@ -133,7 +133,7 @@ class History:
 
 
 @pytest.mark.parametrize("tuned", [False, True])
-@pytest.mark.parametrize("seed", range(HISTORIES))
+@pytest.mark.parametrize("seed", sorted({*range(HISTORIES), 24}))
 def test_no_curve_is_mixed_and_no_step_is_lost_or_invented(lab, seed, tuned):
     history = History(lab, seed, tuned)
     actions = ["save"] * 4 + ["delete"] * 2 + ["move", "copy", "touch", "edit"]

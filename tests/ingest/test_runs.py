@@ -219,3 +219,34 @@ def test_what_a_model_cannot_give_is_refused_before_its_download(lab, hub, tmp_p
     with pytest.raises(WordtraceError, match="has layers 0 to 2, so no layer 9"):
         lab.set(models=[{"checkpoints": "org/model", "layer": 9}], words=FEW).ingest()
     assert not [path for _, _, _, path, _ in hub.log if "safetensors" in path]
+
+
+def test_a_moved_run_that_cannot_be_recognized_is_named(lab):
+    matrices = walk([1, 2])
+    lab.set(models=[lab.add_run("out", {1: matrices[1]})], words=FEW).ingest()
+    shutil.rmtree(lab.root / "out")
+    lab.set(models=[lab.add_run("moved", {2: matrices[2]}) | {"name": "out"}]).ingest()
+    assert_shows(lab, "out", {2: matrices[2]})
+    assert "An earlier run under this name has 1 other step, up to 1" in lab.notes()
+
+
+def test_an_early_step_that_is_added_later_joins_its_run(lab):
+    matrices = walk([10, 20, 30, 40])
+    lab.set(models=[lab.add_run("out", {s: matrices[s] for s in (20, 40)})], words=FEW).ingest()
+    lab.add_run("out", {s: matrices[s] for s in (10, 30)})
+    lab.ingest()
+    assert_shows(lab, "out", matrices)
+
+
+def test_status_says_up_to_date_only_while_the_results_are(lab):
+    matrices = walk([1, 2])
+    lab.set(models=[lab.add_run("out", {1: matrices[1]})], pairs=[FEW[:2]]).build()
+    assert status(lab.root).endswith("The results are up to date.")
+    (own := lab.root / "models/mine.sql").parent.mkdir(exist_ok=True)
+    own.write_text("select 1 as one")
+    assert "own dbt files have changed" in status(lab.root)
+    own.unlink()
+    lab.add_run("out", {2: matrices[2]})
+    assert "the study or its sources have changed" in status(lab.root)
+    lab.ingest()
+    assert "they predate the last ingest" in status(lab.root)
