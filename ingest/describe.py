@@ -5,18 +5,24 @@ from collections.abc import Mapping
 
 from wordtrace.ingest.describe_tracked import add_tracked
 from wordtrace.ingest.plan import Plan
+from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import SCHEMAS, Manifest
 from wordtrace.ingest.store.tables import (
     CheckpointRow,
     FileRow,
     ModelRow,
     ModelWordRow,
+    NormRow,
     WordTokensRow,
 )
+from wordtrace.ingest.surprisal.curves import SurprisalCurve, surprisal_curves
+from wordtrace.ingest.surprisal.text import census
 from wordtrace.ingest.tracked import Role, Tracked
 from wordtrace.ingest.verdicts import Curve, Verdict
+from wordtrace.study.analyses import LEARNING
 from wordtrace.study.loading import Study
 from wordtrace.study.models import Model
+from wordtrace.study.settings import TEXT_NORM
 
 
 def curves_of(plan: Plan) -> dict[str, Curve]:
@@ -35,8 +41,40 @@ def manifest_tables(
     ]
     for model, curve in curves.items():
         _add_model(tables, model, curve)
+    _add_surprisal(tables, tracked, surprisal_curves(curves))
+    _note_bystanders(tables, tracked)
     tables["models"][0].notes.extend(f"Left out of the study: {why}" for why in left_out)
     return tables
+
+
+def _add_surprisal(tables: Manifest, tracked: Tracked, curves: list[SurprisalCurve]) -> None:
+    notes = {row.model: row.notes for row in tables["models"]}
+    texts = [tracked.text] if tracked.text else []
+    for curve in curves:
+        notes[curve.model] += map(curve.curve.plan.source.shareable, curve.notes())
+        if curve.text and (files := list(curve.files())):
+            tables["_surprisal_files"] += files
+            texts.append(curve.text)
+    if not texts:
+        return
+    (settings,) = tables["settings"]
+    tables["settings"] = [settings._replace(analyses=sorted([*settings.analyses, LEARNING]))]
+    counted = (census(Store(text.root), text.recipe) for text in texts)
+    if counts := next(filter(None, counted), None):
+        words = filter(counts.__contains__, tracked.words)
+        tables["norms"] += (NormRow(TEXT_NORM, w, "count", counts[w][0], None, True) for w in words)
+
+
+def _note_bystanders(tables: Manifest, tracked: Tracked) -> None:
+    for index, row in enumerate(tables["benchmarks"]):
+        if row.in_context:
+            first = next(iter(tracked.in_context[row.benchmark].uses))
+            taking_part = {each.model for each in tables["word_tokens"] if each.word == first}
+            if others := [each.model for each in tables["models"] if each.model not in taking_part]:
+                note = (
+                    f"Models without vectors for its sentences are left out: {', '.join(others)}."
+                )
+                tables["benchmarks"][index] = row._replace(notes=[*row.notes, note])
 
 
 def _add_model(tables: Manifest, model: str, curve: Curve) -> None:
@@ -91,12 +129,17 @@ def _add_words(tables: Manifest, model: str, plan: Plan, ok: list[Verdict]) -> N
         for word in words
         if word in held or word in unasked
     }
+    # A model takes part in a benchmark of sentences only if each step was asked for them all.
+    sentences = (benchmark.uses.keys() for benchmark in plan.tracked.in_context.values())
+    rated = {s for each in sentences if each & held and unasked.isdisjoint(each) for s in each}
+    for name in plan.tracked.sentences.keys() - rated:
+        spelled.pop(name, None)
     tables["word_tokens"] += (
         WordTokensRow(model, word, spelled[word], absences[word], zeros[word])
         if word in spelled
         else WordTokensRow(model, word, [], 0)
         for word, role in plan.tracked.roles.items()
-        if word in spelled or role in (Role.FOCUS, Role.EXTRA)
+        if word in spelled or word in rated or role in (Role.FOCUS, Role.EXTRA)
     )
     tables["_words"] += (ModelWordRow(model, word) for word in words if word in held)
     if (background := plan.request.background) and (last := ok[-1].record):

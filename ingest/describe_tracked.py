@@ -1,6 +1,9 @@
 """Describes a study's settings, words and benchmarks as rows of the manifest's tables."""
 
-from wordtrace.ingest.files.benchmarks import PairBenchmark
+from typing import Any
+
+from wordtrace.ingest.files.benchmarks import AnalogyBenchmark
+from wordtrace.ingest.files.in_context import ContextPair
 from wordtrace.ingest.store.manifest import Manifest
 from wordtrace.ingest.store.tables import (
     BenchmarkRow,
@@ -77,24 +80,34 @@ def _add_norms(tables: Manifest, tracked: Tracked) -> None:
 
 
 def _add_benchmarks(tables: Manifest, study: Study, tracked: Tracked) -> None:
-    for position, (name, benchmark) in enumerate(tracked.benchmarks.items(), 1):
-        if isinstance(benchmark, PairBenchmark):
-            tables["benchmarks"].append(
-                BenchmarkRow(name, position, benchmark.score_column, benchmark.notes)
-            )
-            tables["pairs"] += (
-                PairRow(name, i, *pair) for i, pair in enumerate(benchmark.pairs, 1)
-            )
-            tables["ratings"] += (
-                RatingRow(name, pair_id, rater, score)
-                for rater, scores in benchmark.raters.items()
-                for pair_id, score in enumerate(scores, 1)
-            )
-        else:
+    names, read = (
+        [b.name for b in study.settings.benchmarks],
+        tracked.benchmarks | tracked.in_context,
+    )
+    for position, name in enumerate(names, 1):
+        benchmark = read[name]
+        if isinstance(benchmark, AnalogyBenchmark):
             tables["questions"] += (
                 QuestionRow(name, i, q.section, q.a, q.b, q.c, list(q.answers))
                 for i, q in enumerate(benchmark.questions, 1)
             )
+            continue
+        in_context = name in tracked.in_context
+        tables["benchmarks"].append(
+            BenchmarkRow(name, position, benchmark.score_column, benchmark.notes, in_context)
+        )
+        tables["pairs"] += (PairRow(name, i, *_named(p)) for i, p in enumerate(benchmark.pairs, 1))
+        tables["ratings"] += (
+            RatingRow(name, pair_id, rater, score)
+            for rater, scores in benchmark.raters.items()
+            for pair_id, score in enumerate(scores, 1)
+        )
     if pairs := study.settings.pairs:
-        tables["benchmarks"].append(BenchmarkRow(OWN_PAIRS, len(tracked.benchmarks) + 1, None, []))
+        tables["benchmarks"].append(BenchmarkRow(OWN_PAIRS, len(names) + 1, None, []))
         tables["pairs"] += (PairRow(OWN_PAIRS, i, *pair, None) for i, pair in enumerate(pairs, 1))
+
+
+def _named(pair: Any) -> tuple[str, str, float]:
+    if isinstance(pair, ContextPair):
+        return pair.uses[0].name, pair.uses[1].name, pair.score
+    return pair

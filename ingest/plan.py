@@ -30,6 +30,7 @@ class Plan:
         self.base: Plan | None = None
         self._summaries: dict[str, Summary] = {}
         self._settled, self._changed = False, True
+        source.text = tracked.text
         self.listed = self._list()
         if of:
             words, background = of.request.tracked, of.request.background

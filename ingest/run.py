@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -15,12 +15,16 @@ from wordtrace.base.workers import Workers, workers
 from wordtrace.errors import UnreachableError, WordtraceError
 from wordtrace.ingest.checkpoints import hub
 from wordtrace.ingest.describe import curves_of, manifest_tables
+from wordtrace.ingest.downloads import Downloads, to_run
 from wordtrace.ingest.fetch import Fetch, Outcome, fetch
 from wordtrace.ingest.plan import Plan, undone
 from wordtrace.ingest.sources import sources_of
 from wordtrace.ingest.sources.base import Source
 from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import write_manifest
+from wordtrace.ingest.surprisal.curves import surprisal_curves
+from wordtrace.ingest.surprisal.scoring import score_all
+from wordtrace.ingest.surprisal.text import sample_text
 from wordtrace.ingest.tracked import Tracked, track
 from wordtrace.ingest.verdicts import Curve
 from wordtrace.study.loading import Study
@@ -38,6 +42,7 @@ class Ingested:
     read: int
     failures: list[str]
     left_out: list[str] = field(default_factory=list)  # Why each entry that failed did.
+    analyses: list[str] = field(default_factory=list)  # With those that no setting lists.
 
     def check(self) -> None:
         """Raise if an entry failed, or checkpoints that their source has could not be read."""
@@ -99,7 +104,8 @@ def tracked_words(
                 return source.whole_words(limit)
         raise failures[sources[0]]
 
-    return track(study, whole_words)
+    tracked = track(study, whole_words)
+    return replace(tracked, text=sample_text(study, tracked.words, sources[0].text_versions))
 
 
 def share_pauses(file: Path) -> None:
@@ -108,7 +114,7 @@ def share_pauses(file: Path) -> None:
 
 
 def ingest_study(study: Study, scheduler: str | None = None) -> Ingested:
-    store, failures = Store(study.root), Failures()
+    store, failures, downloads = Store(study.root), Failures(), Downloads()
     with locked(study.root), workers(study.root, THREADS, scheduler) as pool, _interruptible():
         store.sweep()
         if scheduler:
@@ -118,7 +124,7 @@ def ingest_study(study: Study, scheduler: str | None = None) -> Ingested:
         for note in tracked.notes:
             log.info("%s", note)
         plans = _plan_all(sources, tracked, failures)
-        _carry_out(pool, plans, failures)
+        _carry_out(pool, plans, failures, downloads)
         curves: dict[str, Curve] = {}
         for plan in (plan for plan in plans if plan.source not in failures):
             with failures.of(plan.source):
@@ -129,13 +135,16 @@ def ingest_study(study: Study, scheduler: str | None = None) -> Ingested:
         if not curves:
             raise failures[sources[0]]
         left_out = failures.explained(sources)
-        write_manifest(store, manifest_tables(study, tracked, curves, left_out))
+        unscored = score_all(pool, surprisal_curves(curves), downloads)
+        manifest = manifest_tables(study, tracked, curves, left_out)
+        write_manifest(store, manifest)
     plans = [plan for plan in plans if plan.source not in failures]
     plans += [plan.base for plan in plans if plan.base]
     outcomes = [outcome for plan in plans for outcome in plan.outcomes.values()]
     shown = {(c.plan.source, step) for c in curves.values() for step in c.verdicts}
     unread = [str(outcome.problem) for outcome in outcomes if outcome.failed]
-    result = Ingested(len(shown), sum(outcome.read for outcome in outcomes), unread, left_out)
+    read, (settings,) = sum(outcome.read for outcome in outcomes), manifest["settings"]
+    result = Ingested(len(shown), read, unread + unscored, left_out, settings.analyses)
     log.info("Ingest: read %d of %d checkpoints.", result.read, result.checkpoints)
     return result
 
@@ -155,12 +164,13 @@ def _plan_all(sources: list[Source], tracked: Tracked, failures: Failures) -> li
         return [plan for plan in pool.map(plan_one, sources) if plan]
 
 
-def _carry_out(pool: Workers, plans: list[Plan], failures: Failures) -> None:
+def _carry_out(pool: Workers, plans: list[Plan], failures: Failures, downloads: Downloads) -> None:
     while plans := [p for p in plans if p.source not in failures and not p.is_done]:
         work = []
         for plan in plans:
             with failures.of(plan.source):
                 work += undone(plan)
+        downloads.announce(to_run(work))
         _fetch_all(pool, work)
         for plan in plans:
             with failures.of(plan.source):

@@ -13,8 +13,10 @@ from wordtrace.ingest.files.benchmarks import (
     PairBenchmark,
     read_benchmark,
 )
+from wordtrace.ingest.files.in_context import Use
 from wordtrace.ingest.files.norms import WordNorms, by_word, read_norms
 from wordtrace.ingest.files.words import read_word_list
+from wordtrace.ingest.surprisal.text import SampledText
 from wordtrace.study.loading import Study
 from wordtrace.study.settings import OWN_NORM, Benchmark, BiasTest, WordFile
 
@@ -36,10 +38,10 @@ EXAMPLE_BIAS_TEST = BiasTest(
 
 class Role(StrEnum):
     FOCUS = "focus"  # From a pair benchmark, `pairs` or `words`.
-    EXTRA = "extra"  # From analogy questions or bias tests.
+    EXTRA = "extra"  # From analogy questions, bias tests or a benchmark of sentences.
     NORM = "norm"
     VOCABULARY = "vocabulary"
-    SENSE = "sense"
+    SENSE = "sense"  # A word in given sentences: one of `senses`, or one side of a rated pair.
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,17 @@ class Tracked:
     norms: dict[str, WordNorms] = field(default_factory=dict)
     in_context: dict[str, ContextBenchmark] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # What word lists and norms left out.
+    sentences: dict[str, Use] = field(default_factory=dict)  # Those of `in_context`, by name.
+    text: SampledText | None = None  # That of `surprisal`.
+
+    @property
+    def uses(self) -> list[str]:
+        """The names of words in given sentences, which only hidden layers have."""
+        return [*self.senses, *self.sentences]
 
     @property
     def words(self) -> list[str]:
-        """The words that every model is asked for. Only hidden layers have senses."""
+        """The words that every model is asked for."""
         return [word for word, role in self.roles.items() if role != Role.SENSE]
 
 
@@ -66,7 +75,7 @@ def track(study: Study, whole_words: Callable[[int | None], list[str]]) -> Track
     read = {entry.name: _read(study, entry) for entry in settings.benchmarks}
     benchmarks = {name: b for name, b in read.items() if not isinstance(b, ContextBenchmark)}
     in_context = {name: b for name, b in read.items() if isinstance(b, ContextBenchmark)}
-    if in_context and not any(model.hidden_layers for model in settings.models):
+    if in_context and not any(model.hidden_layers or model.stored for model in settings.models):
         raise WordtraceError(
             f'{STUDY_FILE}: the benchmark "{min(in_context)}" rates one word in two sentences, '
             "and only a hidden layer tells the two apart. Give a model one, as in `layer: [1, 3]`."
@@ -83,7 +92,9 @@ def track(study: Study, whole_words: Callable[[int | None], list[str]]) -> Track
     tests = (settings.bias or [EXAMPLE_BIAS_TEST]) if "bias" in settings.analyses else []
     senses = {f"{w}#{sense}": (w, sense) for w, named in settings.senses.items() for sense in named}
 
-    focus, extra = list(own), list[str]()
+    sentences = {name: use for each in in_context.values() for name, use in each.uses.items()}
+
+    focus, extra = list(own), [use.word for use in sentences.values()]
     for benchmark in benchmarks.values():
         if isinstance(benchmark, PairBenchmark):
             focus += (word for pair in benchmark.pairs for word in (pair.word_a, pair.word_b))
@@ -102,14 +113,16 @@ def track(study: Study, whole_words: Callable[[int | None], list[str]]) -> Track
         | dict.fromkeys(normed, Role.NORM)
         | dict.fromkeys(extra, Role.EXTRA)
         | dict.fromkeys(focus, Role.FOCUS)
-        | dict.fromkeys(senses, Role.SENSE)
+        | dict.fromkeys([*senses, *sentences], Role.SENSE)
     )
     if not roles:
         raise WordtraceError(
             f"{STUDY_FILE} tracks no words. Add `benchmarks: [wordsim353]`, `pairs` or `words`."
         )
     roles = dict(sorted(roles.items()))
-    return Tracked(roles, own, benchmarks, tests, senses, vocabulary, norms, in_context, notes)
+    return Tracked(
+        roles, own, benchmarks, tests, senses, vocabulary, norms, in_context, notes, sentences
+    )
 
 
 def _read(study: Study, entry: Benchmark) -> PairBenchmark | ContextBenchmark | AnalogyBenchmark:

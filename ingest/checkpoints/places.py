@@ -132,6 +132,11 @@ class Place:
                     ) from None
             yield Path(folder)
 
+    def download_size(self) -> int:
+        """The bytes that `local_copy` would download."""
+        files = [] if self.folder else self._model_files().values()
+        return sum(file.size for file in files if not isinstance(file, LocalFile))
+
     def require(self, name: str) -> RangedFile:
         if file := self.open(name):
             return file

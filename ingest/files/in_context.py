@@ -8,6 +8,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
+from wordtrace.base.words import normalize
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.files import headers
 from wordtrace.ingest.files.columns import Table
@@ -23,6 +24,18 @@ _SENTENCE = {"sentence", "sent", "context"}
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 
 
+class Use(NamedTuple):
+    """A word in a sentence, which a hidden layer tracks under `name`."""
+
+    word: str
+    sentence: str
+    span: Span
+
+    @property
+    def name(self) -> str:
+        return normalize(f"{self.word}#{self.sentence}")
+
+
 class ContextPair(NamedTuple):
     """`sentence_a[slice(*span_a)]` is the word, perhaps in another case."""
 
@@ -33,6 +46,11 @@ class ContextPair(NamedTuple):
     span_b: Span
     score: float
 
+    @property
+    def uses(self) -> tuple[Use, Use]:
+        word = normalize(self.word)
+        return Use(word, self.sentence_a, self.span_a), Use(word, self.sentence_b, self.span_b)
+
 
 @dataclass(frozen=True)
 class ContextBenchmark:
@@ -40,6 +58,10 @@ class ContextBenchmark:
     score_column: str
     raters: dict[str, list[float | None]]
     notes: list[str]
+
+    @property
+    def uses(self) -> dict[str, Use]:
+        return {use.name: use for pair in self.pairs for use in pair.uses}
 
 
 def has_context_header(lines: list[str]) -> bool:

@@ -36,6 +36,7 @@ class TraceCallback(TrainerCallback):
             tokenizer = given.get("processing_class")
         self._recorder = Recorder(study, name, tokenizer, steps=steps)
         self._recorded: int | None = None
+        self._epoch_ended: int | None = None
         self._evaluated: tuple[int, Any, int | None] | None = None
         self.on_step_end(args, state, control, **given)
 
@@ -43,13 +44,15 @@ class TraceCallback(TrainerCallback):
         self._record(given["model"], state, last=state.global_step >= state.max_steps)
 
     def on_epoch_end(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        self._epoch_ended = state.global_step
         # By on_train_end, the Trainer may have loaded an earlier, best model.
         if control.should_training_stop:
             self._record(given["model"], state, last=True)
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **given: Any) -> None:
         # Early stopping decides after an evaluation, in a callback that may come after this one.
-        if hasattr(self, "_recorder") and state.global_step != self._recorded:
+        # After an epoch's last one, there is no other chance to see the model as it was left.
+        if getattr(self, "_epoch_ended", None) == state.global_step != self._recorded:
             seen = state.num_input_tokens_seen or None
             self._evaluated = state.global_step, self._recorder.take(given["model"]), seen
 

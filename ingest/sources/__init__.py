@@ -2,7 +2,8 @@
 
 from wordtrace.ingest.sources.base import Source
 from wordtrace.ingest.sources.hidden import HiddenLayers
-from wordtrace.ingest.sources.recording import Recording, Stored
+from wordtrace.ingest.sources.recording import RecordedLayers, Recording, Stored
+from wordtrace.ingest.sources.tables import Tables
 from wordtrace.ingest.sources.trained import PpmiVectors, Word2vecRun
 from wordtrace.ingest.sources.vector_files import StaticVectors, VectorFolder
 from wordtrace.ingest.sources.weights import Embeddings
@@ -21,7 +22,10 @@ def sources_of(study: Study) -> list[Source]:
         elif model.vector_files:
             sources.append(VectorFolder(study, model, model.vector_files, runs))
         elif model.recording:
-            sources.append(Recording(study, model, model.recording, runs))
+            recorded = RecordedLayers if model.hidden_layers else Recording
+            sources.append(recorded(study, model, model.recording, runs))
+        elif model.tables:
+            sources.append(Tables(study, model, model.tables, runs))
         elif model.stored:
             sources.append(Stored(study, model, model.stored, runs))
         elif model.checkpoints:

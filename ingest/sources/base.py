@@ -15,6 +15,8 @@ from wordtrace.ingest.store import format1
 from wordtrace.ingest.store.catalog import Store, Traits, digest
 from wordtrace.ingest.store.rows import WordRows
 from wordtrace.ingest.store.runs import Record, Runs, StoredRun
+from wordtrace.ingest.surprisal.job import Scorer
+from wordtrace.ingest.surprisal.text import SampledText
 from wordtrace.ingest.tracked import Tracked
 from wordtrace.study.loading import Study
 from wordtrace.study.models import LogSteps, Model, Vectors
@@ -54,6 +56,8 @@ class Checkpoint:
     written: float = 0
     commit: str | None = None
     tokens_seen: int | None = None
+    scorer: Scorer | None = None  # Gives its surprisals.
+    download_size: Callable[[], int] = int  # The bytes that it takes to run it.
 
 
 def stamp(path: Path, written: str) -> str:
@@ -77,6 +81,7 @@ class Source(ABC):
     separate = False  # Its steps may have been trained apart.
     alone = False  # It names one checkpoint, and not the run that this may belong to.
     is_base = False
+    text: SampledText | None = None  # The study's, for surprisal. Its plan sets this.
 
     def __init__(self, study: Study, entry: Model | Vectors, label: str, runs: Runs) -> None:
         self.study, self.store, self.runs = study, Store(study.root), runs
@@ -186,6 +191,17 @@ class Source(ABC):
             if former := self.former_text_versions(names):
                 return former
             raise
+
+    # Surprisal.
+
+    @property
+    def unscorable(self) -> str | None:
+        """Why it gives no surprisal, as the end of a sentence, or None if it may."""
+        return "holds only vectors"
+
+    def scored_on(self, versions: list[str], words: list[str]) -> SampledText | None:
+        """The text of the surprisal to show for these checkpoints."""
+        return None
 
     # Its runs in the store.
 

@@ -6,9 +6,12 @@ from typing import Any
 
 from wordtrace.errors import NotFoundError
 from wordtrace.ingest.sources.base import YEARS, Checkpoint, Source
+from wordtrace.ingest.sources.passages import InPassages
 from wordtrace.ingest.sources.tokenized import Tokenized
 from wordtrace.ingest.store.catalog import digest
 from wordtrace.ingest.store.runs import Record, StoredRun
+from wordtrace.ingest.store.surprisals import stored_recipes
+from wordtrace.ingest.surprisal.text import SampledText, stored_text
 from wordtrace.ingest.tracked import Tracked
 
 
@@ -53,6 +56,18 @@ class InStore(Tokenized):
     def tokens(self, tracked: Tracked) -> dict[str, list[str]]:
         return super().tokens(tracked) if self.tokenizer else {}
 
+    @property
+    def unscorable(self) -> str | None:
+        return f"was {'recorded' if isinstance(self, Recording) else 'stored'} without it"
+
+    def scored_on(self, versions: list[str], words: list[str]) -> SampledText | None:
+        """It can't be scored again, so it shows what it has: for the study's text, if it can."""
+        found = (stored_recipes(self.store, version) for version in reversed(versions))
+        recipes = next(filter(None, found), None)
+        if not recipes or (self.text and self.text.recipe in recipes):
+            return self.text
+        return stored_text(self.store, recipes[0], words)
+
 
 class Recording(InStore):
     @cached_property
@@ -78,6 +93,17 @@ class Recording(InStore):
         return self._identity("Recording")
 
 
+class RecordedLayers(InPassages, Recording):
+    def nothing_stored(self) -> NotFoundError:
+        return NotFoundError(
+            f'No hidden layer is recorded as "{self.label}" with this `layer`, these `contexts` '
+            "and these `senses`. Train with wordtrace.TraceCallback or wordtrace.Recorder first."
+        )
+
+    def tokens(self, tracked: Tracked) -> dict[str, list[str]]:
+        return super().tokens(tracked) if self.tokenizer else {}
+
+
 class Stored(InStore):
     @cached_property
     def layers(self) -> dict[str, str]:
@@ -101,7 +127,7 @@ class Stored(InStore):
 
     def words(self, tracked: Tracked) -> list[str]:
         is_hidden = self.layers[self.entry.name].isdecimal()
-        return [*super().words(tracked), *(tracked.senses if is_hidden else ())]
+        return [*super().words(tracked), *(tracked.uses if is_hidden else ())]
 
     def unit(self, records: list[Record]) -> str:
         return self.last_run.unit if self.last_run else "step"

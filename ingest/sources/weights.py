@@ -15,9 +15,11 @@ from wordtrace.ingest.checkpoints.traits import log_of, trainer_state, traits_of
 from wordtrace.ingest.sources.base import BASE, Checkpoint, Fetched, Reader, Wanted
 from wordtrace.ingest.sources.step_tokenizers import StepTokenizer, stretches, tokenizer_at
 from wordtrace.ingest.sources.tokenized import Tokenized, spell, token_ids, word_rows
+from wordtrace.ingest.sources.whole import WholeModel
 from wordtrace.ingest.store import format1
 from wordtrace.ingest.store.catalog import digest
 from wordtrace.ingest.store.runs import READER, Record, StoredRun
+from wordtrace.ingest.surprisal.text import SampledText
 from wordtrace.study.loading import brace_choices, fill_braces
 from wordtrace.study.models import Model
 from wordtrace.study.section import Spelling
@@ -254,25 +256,52 @@ class Embeddings(Tokenized):
             if end < len(chosen) - 1 and mark(end) not in ("", mark(len(chosen) - 1))
         }
 
-    def readers(
-        self, place: Place, base: Place | None, tokenizer: StepTokenizer
-    ) -> tuple[Reader, Reader | None]:
-        options = {"layer": self.entry.layer, "tensor": self.entry.tensor, "base": base}
-        read = partial(read_weights, place, tokenizer, self.study.settings.spelling)
+    @cached_property
+    def _models(self) -> dict[int, WholeModel]:
+        start, own = self._adapted, self._tokenizer_places()
+        shared = digest(start and version_of(start), self.lexicon)
+        models = {}
+        for revision in self.revisions:
+            at, name = own.get(revision.step), (revision.name, revision.step)
+            tokenizer = StepTokenizer(at, self.tokenizer)
+            name_if_local = None if revision.commit else name
+            version = digest(revision.version, name_if_local, shared, at and at.commit)
+            models[revision.step] = WholeModel(
+                revision.place, start, tokenizer, version, self.store.scratch
+            )
+        return models
+
+    @cached_property
+    def unscorable(self) -> str | None:
+        try:
+            last = self._models[self._chosen[-1].step]
+            if (why := self.store.recall(memo := digest("head", last.version))) is None:
+                why = self.store.remember(memo, last.lacks_head() or "")
+        except WordtraceError:  # Scoring it will name the cause.
+            return None
+        return why or None
+
+    def scored_on(self, versions: list[str], words: list[str]) -> SampledText | None:
+        return self.text
+
+    @property
+    def _to_score(self) -> SampledText | None:
+        return None if not self.text or self.unscorable else self.text
+
+    def readers(self, model: WholeModel) -> tuple[Reader, Reader | None]:
+        options = {"layer": self.entry.layer, "tensor": self.entry.tensor, "base": model.base}
+        read = partial(read_weights, model.place, model.tokenizer, self.study.settings.spelling)
         return partial(read, options), partial(read, options | {"alternative": True})
 
     def checkpoints(self) -> list[Checkpoint]:
-        start, own = self._adapted, self._tokenizer_places()
-        shared = digest(start and version_of(start), self.lexicon)
         checkpoints = []
         for revision in self.revisions:
-            place, at = revision.place, own.get(revision.step)
-            reader, other = self.readers(place, start, StepTokenizer(at, self.tokenizer))
-            name = None if revision.commit else (revision.name, revision.step)
+            place, model = revision.place, self._models[revision.step]
+            reader, other = self.readers(model)
             checkpoint = Checkpoint(
                 name=revision.name,
                 step=revision.step,
-                version=digest(revision.version, name, shared, at and at.commit),
+                version=model.version,
                 reader=reader,
                 inspect=partial(traits_of, place),
                 other_reader=other,
@@ -281,6 +310,8 @@ class Embeddings(Tokenized):
                 written=revision.written,
                 commit=revision.commit,
                 tokens_seen=revision.tokens_seen,
+                scorer=partial(model.surprisals, self._to_score) if self._to_score else None,
+                download_size=model.download_size,
             )
             checkpoints.append(checkpoint)
         return checkpoints

@@ -116,7 +116,8 @@ class Store(Layout):
     def sweep(self) -> None:
         """Remove what a killed run left half-written. A training loop may be writing now."""
         shutil.rmtree(self.scratch, ignore_errors=True)
-        for path in self.rows_folder.glob(f".*{PARTIAL}"):
+        folders = (self.rows_folder, *self.surprisals.glob("*"))
+        for path in (path for folder in folders for path in folder.glob(f".*{PARTIAL}")):
             try:
                 if path.stat().st_mtime < time.time() - 3600:
                     path.unlink()

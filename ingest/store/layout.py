@@ -38,6 +38,10 @@ class Layout:
         return self.folder / "rows"
 
     @property
+    def surprisals(self) -> Path:
+        return self.folder / "surprisal"
+
+    @property
     def trained(self) -> Path:
         return self.folder / "trained"
 

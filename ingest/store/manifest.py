@@ -26,7 +26,7 @@ SCHEMAS = {
 }
 
 # Since format 1.
-_ADDED_TABLES = ("norms", "_background")
+_ADDED_TABLES = ("norms", "_surprisal_files", "_background")
 _ADDED_LISTS: dict[str, Any] = {"metrics": []}
 
 Manifest = dict[str, list[Any]]  # Each table's rows.

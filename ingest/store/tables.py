@@ -66,6 +66,7 @@ class BenchmarkRow(NamedTuple):
     position: int
     score_column: str | None
     notes: list[str]
+    in_context: bool = False  # Each pair is one word in two sentences.
 
 
 class PairRow(NamedTuple):
@@ -123,6 +124,13 @@ class FileRow(NamedTuple):
     file: str
 
 
+class SurprisalFileRow(NamedTuple):
+    model: str
+    step: Step
+    file: str
+    n_words: int  # So that the manifest changes when the file gains words.
+
+
 class ModelWordRow(NamedTuple):
     model: str
     word: str
@@ -143,6 +151,7 @@ TABLES: dict[str, type] = {
     "bias_words": BiasWordRow,
     "norms": NormRow,
     "_files": FileRow,
+    "_surprisal_files": SurprisalFileRow,
     "_words": ModelWordRow,  # The words that `embeddings` shows.
     "_background": ModelWordRow,  # Words that are stored only to fit rotations and chance levels.
 }

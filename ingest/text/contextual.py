@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +11,9 @@ from tokenizers import Tokenizer
 from wordtrace.base.extras import require
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints.speller import SPACES, Speller, is_unspaced
-from wordtrace.ingest.text.backbone import load_backbone, no_such_layer
+from wordtrace.ingest.text.backbone import no_such_layer
 from wordtrace.ingest.text.contexts import Context
+from wordtrace.ingest.text.running import evaluating, forward
 
 BATCH_TOKENS = 1_024
 MOST_PADDING = 0.1
@@ -32,31 +32,14 @@ class _Passage(NamedTuple):
 _Shared = list[_Passage]
 
 
-def contextual_vectors(
-    folder: Path,
-    tokenizer_json: str,
-    contexts: Mapping[str, Sequence[Context]],
-    layers: Sequence[int],
-    *,
-    base: Path | None = None,
-    name: str | None = None,
-) -> dict[int, np.ndarray]:
-    """For each layer N, a float32 row per word: its mean of transformers' `hidden_states[N]`.
-
-    If `folder` holds a LoRA adapter, `base` is the folder of the model that it adapts.
-    `name` is what messages call the checkpoint.
-    """
-    return read_layers(load_backbone(folder, base, name=name), tokenizer_json, contexts, layers)
-
-
 def read_layers(
     model: Any,
     tokenizer_json: str,
     contexts: Mapping[str, Sequence[Context]],
     layers: Sequence[int],
 ) -> dict[int, np.ndarray]:
-    """`contextual_vectors` for a model that is already loaded."""
-    with require("torch", "torch").inference_mode():
+    """For each layer N, a float32 row per word: its mean of transformers' `hidden_states[N]`."""
+    with evaluating(model):
         reader = _Reader(model, layers)
         passages = list(_passages(tokenizer_json, contexts, reader))
         shares = np.array([1 / max(len(found), 1) for found in contexts.values()], np.float32)
@@ -77,7 +60,8 @@ class _Reader:
 
     def __init__(self, model: Any, layers: Sequence[int]) -> None:
         self.torch = require("torch", "torch")
-        self.model, self.layers, self.name = model, layers, model.name_or_path
+        self.model, self.layers = model, layers
+        self.name = model.name_or_path or type(model).__name__
         self.vocabulary = model.get_input_embeddings().weight.shape[0]
         self.longest = _longest_input(model)
 
@@ -115,7 +99,7 @@ class _Reader:
         counts = np.array([end - start for _, start, end in spans])
         return {
             layer: np.add.reduceat(
-                states[layer][rows, columns].cpu().numpy(), counts.cumsum() - counts
+                states[layer][rows, columns].float().cpu().numpy(), counts.cumsum() - counts
             )
             / counts[:, None].astype(np.float32)
             for layer in self.layers
@@ -134,7 +118,7 @@ class _Reader:
         }
 
     def _all_states(self, inputs: dict[str, Any]) -> list[Any]:
-        return list(self.model(**inputs, output_hidden_states=True).hidden_states)
+        return list(forward(self.model, **inputs, output_hidden_states=True).hidden_states)
 
     def _block_inputs(self, inputs: dict[str, Any], blocks: Sequence[Any]) -> list[Any]:
         states: list[Any] = []
@@ -147,7 +131,7 @@ class _Reader:
         with ExitStack() as hooks, suppress(_FarEnoughError):
             for block in blocks:
                 hooks.enter_context(block.register_forward_pre_hook(record))
-            self.model(**inputs)
+            forward(self.model, **inputs)
         return states
 
 

@@ -4,7 +4,6 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from wordtrace.base.progress import bar
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.text.contexts import Context
 from wordtrace.ingest.text.contextual import MOST_PADDING, _cropped, _longest_input, _Passage
+from wordtrace.ingest.text.running import evaluating, forward, language_model
 
 BATCH_TOKENS = 2_048
 BATCH_SCORES = 256  # Each takes a float for every token of the vocabulary.
@@ -46,8 +46,8 @@ def word_surprisals(
     A context is left out where the tokenizer gives the word no known tokens of its own.
     """
     torch = require("torch", "torch")
-    model = _language_model(model)
-    with _evaluating(torch, model):
+    model = language_model(model)
+    with evaluating(model):
         scorer = _Scorer(torch, model)
         passes, n_contexts = _passes(scorer, tokenizer_json, contexts)
         bits, n_tokens = np.zeros((2, len(contexts)))
@@ -59,42 +59,6 @@ def word_surprisals(
                 done.update(sum(len(each.ids) for each in batch))
     divisor = np.where(n_contexts, n_contexts, np.nan)
     return Surprisals(bits / divisor, n_contexts, n_tokens / divisor * math.log2(scorer.vocabulary))
-
-
-def _language_model(wrapper: Any) -> Any:
-    """The transformers model itself. Calling a wrapper could start a compilation or a sync."""
-    pretrained = require("transformers", "torch").PreTrainedModel
-    for module in wrapper.modules() if hasattr(wrapper, "modules") else ():
-        if getattr(getattr(module, "active_peft_config", None), "is_prompt_learning", False):
-            raise WordtraceError("Surprisal cannot be taken of a model with a learned prompt.")
-        if isinstance(module, pretrained):
-            if module.config.is_encoder_decoder or module.get_output_embeddings() is None:
-                break
-            return module
-    raise WordtraceError(
-        "Surprisal needs a causal or masked transformers model with its head, such as "
-        f"AutoModelForCausalLM gives, and {type(wrapper).__name__} is not one."
-    )
-
-
-@contextmanager
-def _evaluating(torch: Any, model: Any) -> Iterator[None]:
-    """No dropout, gradients or autocast. Each module's mode and the random state come back."""
-    modes = [(module, module.training) for module in model.modules()]
-    device = model.device
-    # Not inference mode: a buffer that the model cached in it would break the next backward pass.
-    with (
-        torch.no_grad(),
-        torch.autocast(device.type, enabled=False),
-        torch.random.fork_rng([] if device.type == "cpu" else [device], device_type=device.type),
-    ):
-        try:
-            for module, _ in modes:
-                module.training = False
-            yield
-        finally:
-            for module, training in modes:
-                module.training = training
 
 
 class _Scorer:
@@ -141,10 +105,7 @@ class _Scorer:
         if self.causal:
             options["use_cache"] = False
         with self.model.get_output_embeddings().register_forward_pre_hook(narrow):
-            if "_original_forward" in vars(self.model):  # accelerate has put autocast around it
-                logits = type(self.model).forward(self.model, input_ids=inputs, **options)[0]
-            else:
-                logits = self.model(input_ids=inputs, **options)[0]
+            logits = forward(self.model, input_ids=inputs, **options)[0]
         return (logits[0] if narrowed else logits[lines, positions]).float()
 
 

@@ -15,7 +15,8 @@ select
     score_column,
     n_pairs,
     n_scored,
-    notes
+    notes,
+    in_context
 from benchmarks
 inner join counts using (benchmark)
 order by position

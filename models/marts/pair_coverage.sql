@@ -1,6 +1,9 @@
 -- One row per benchmark and pair. A rated pair is scored when every model has both words at every
 -- step, so that all curves rest on the same pairs. One of the study's own needs only one model.
+-- A word in a sentence is in `word_tokens` only for the models that take part in its benchmark.
 with pairs as (select * from {{ source('store', 'pairs') }}),
+
+benchmarks as (select * from {{ source('store', 'benchmarks') }}),
 
 word_tokens as (select * from {{ ref('stg_word_tokens') }}),
 
@@ -13,8 +16,10 @@ pair_words as (
         benchmark,
         pair_id,
         score is not null as is_rated,
+        in_context,
         unnest(list_distinct([word_a, word_b])) as word
     from pairs
+    inner join benchmarks using (benchmark)
 ),
 
 obstacles as (
@@ -26,7 +31,8 @@ obstacles as (
         is_rated,
         case
             when n_tokens = 0 then 'unknown to'
-            when is_rated and n_tokens > 1 and subwords = 'skip' then 'several tokens in'
+            when is_rated and not in_context and n_tokens > 1 and subwords = 'skip'
+                then 'several tokens in'
             when absent_steps > 0 then 'not stored at every step of'
             when zero_steps > 0 then 'a zero vector at some steps of'
         end as obstacle

@@ -13,7 +13,7 @@ rated as (
         first(coverage order by position, pair_id) as pair
     from coverage
     inner join benchmarks using (benchmark)
-    where score is not null and word_a <> word_b
+    where score is not null and word_a <> word_b and not in_context
     group by all
 ),
 

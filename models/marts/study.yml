@@ -134,6 +134,10 @@ models:
       - name: n_scored
         description: The pairs that are scored.
       - *notes
+      - name: in_context
+        description: >-
+          Whether a pair is one word in two sentences, each named `word#sentence`. Only hidden
+          layers take part in such a benchmark.
 
   - name: pair_coverage
     description: >-

@@ -4,6 +4,13 @@ unit_tests:
     given:
       - input: source('store', 'settings')
         rows: [{subwords: skip}]
+      - input: source('store', 'benchmarks')
+        format: csv
+        rows: |
+          benchmark,in_context
+          rated,false
+          pairs,false
+          uses,true
       - input: ref('models')
         rows: [{model: big, size_rank: 2}, {model: small, size_rank: 1}]
       - input: source('store', 'pairs')
@@ -17,6 +24,7 @@ unit_tests:
           pairs,1,cat,rare,
           pairs,2,cat,long,
           pairs,3,cat,none,
+          uses,1,long#a long day,long#a long rope,5
       - input: ref('stg_word_tokens')
         format: csv
         rows: |
@@ -31,6 +39,8 @@ unit_tests:
           small,late,1,0,0
           big,none,0,0,0
           small,none,0,0,0
+          big,long#a long day,2,0,0
+          big,long#a long rope,2,0,0
     expect:
       format: csv
       rows: |
@@ -42,6 +52,7 @@ unit_tests:
         pairs,1,true,false,a word is unknown to small
         pairs,2,true,true,
         pairs,3,false,false,a word is unknown to all models
+        uses,1,true,true,
 
   - name: only_runs_have_moving_baselines
     model: int_baseline_counterparts

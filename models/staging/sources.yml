@@ -3,6 +3,7 @@ sources:
     description: The manifest that `wordtrace ingest` last wrote, and the rows that it selects.
     tables:
       - {name: embeddings, description: 'The stored vectors, one row per value.'}
+      - {name: surprisal, description: 'The stored surprisals, one row per checkpoint and word.'}
       - {name: settings, description: The study's settings.}
       - {name: models, description: The entries of `models` and `vectors`.}
       - {name: checkpoints, description: 'Every step, with its status and the key of its rows.'}

@@ -77,4 +77,4 @@ def test_words_in_context_need_a_hidden_layer(describe):
         describe("benchmarks: [c.csv]")
     tracked, _ = describe("benchmarks: [c.csv]\nwords: [owl]", layer=1)
     assert tracked.in_context["c"].pairs[0].span_b == (11, 14)
-    assert (tracked.benchmarks, tracked.words) == ({}, ["owl"])
+    assert (tracked.benchmarks, tracked.words) == ({}, ["bat", "owl"])

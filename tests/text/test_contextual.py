@@ -20,7 +20,7 @@ from wordtrace.ingest.checkpoints.revisions import open_place
 from wordtrace.ingest.checkpoints.tokenizer import Speller, find_tokenizer
 from wordtrace.ingest.text.backbone import check_hidden_layers, load_backbone
 from wordtrace.ingest.text.contexts import Context, sentence_contexts, word_contexts
-from wordtrace.ingest.text.contextual import contextual_vectors, read_layers
+from wordtrace.ingest.text.contextual import read_layers
 
 CONTEXTS = word_contexts(["king", "hyperglycemia", "ice cream", "naïve"]) | {
     "apple": sentence_contexts(
@@ -29,6 +29,10 @@ CONTEXTS = word_contexts(["king", "hyperglycemia", "ice cream", "naïve"]) | {
 }
 CAUSAL = ["gpt_neox", "gpt2", "llama", "opt", "bloom"]
 MASKED = ["bert", "roberta", "albert"]
+
+
+def contextual_vectors(folder, tokenizer, contexts, layers, **options):
+    return read_layers(load_backbone(folder, **options), tokenizer, contexts, layers)
 
 
 def word_level(*added):

@@ -54,7 +54,7 @@ def ingest(folder: Folder = ".", *, scheduler: str | None = None) -> "Ingested":
     with locked(study.root):
         ingested = ingest_study(study, scheduler)
         metrics = list(dict.fromkeys(study.settings.metrics))
-        project.prepare(study.root, study.settings.analyses, metrics)
+        project.prepare(study.root, ingested.analyses, metrics)
     return ingested
 
 

@@ -5,13 +5,15 @@ from collections import Counter, defaultdict
 from wordtrace.base.folder import Folder
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.describe import curves_of, manifest_tables
+from wordtrace.ingest.downloads import estimate, to_run
 from wordtrace.ingest.fetch import fetch, to_read
 from wordtrace.ingest.plan import Plan, undone
 from wordtrace.ingest.run import Failures, tracked_words
 from wordtrace.ingest.sources import sources_of
-from wordtrace.ingest.sources.base import Source
+from wordtrace.ingest.sources.base import Checkpoint, Source
 from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import is_current
+from wordtrace.ingest.surprisal.curves import surprisal_curves
 from wordtrace.ingest.tracked import Tracked
 from wordtrace.ingest.verdicts import Curve
 from wordtrace.results.summary import columns, left_out, some
@@ -27,11 +29,22 @@ def status(folder: Folder = ".") -> str:
     tracked = tracked_words(study, sources, Failures(), training=False)
     table: list[tuple[object, ...]] = [("model", "ok", "missing", "suspect", "to fetch")]
     remarks: list[str] = []
-    surveys = [_survey(source, tracked, table, remarks) for source in sources]
+    runs: list[list[Checkpoint]] = []  # The checkpoints that ingest would have to run.
+    surveys = [_survey(source, tracked, table, remarks, runs) for source in sources]
     curves = {model: curve for survey in surveys for model, curve in (survey or {}).items()}
+    for curve in surprisal_curves(curves):
+        if due := curve.due():
+            runs.append([checkpoint for _, checkpoint in due])
+            remarks.append(f"{curve.model}: ingest would score {len(due):,} steps for surprisal.")
+        else:
+            remarks += (f"{curve.model}: {note}" for note in curve.notes())
+    if amount := estimate(runs):
+        remarks.append(f"Running the models would download {amount}.")
 
     if snapshots(study.root).current() and (
-        None in surveys or not is_current(store, manifest_tables(study, tracked, curves, []))
+        None in surveys
+        or runs
+        or not is_current(store, manifest_tables(study, tracked, curves, []))
     ):
         state = "The results are stale: the study or its sources have changed. `wordtrace run`."
     else:
@@ -42,7 +55,11 @@ def status(folder: Folder = ".") -> str:
 
 
 def _survey(
-    source: Source, tracked: Tracked, table: list[tuple[object, ...]], remarks: list[str]
+    source: Source,
+    tracked: Tracked,
+    table: list[tuple[object, ...]],
+    remarks: list[str],
+    runs: list[list[Checkpoint]],
 ) -> dict[str, Curve] | None:
     """A source's models, if an ingest would find nothing to read and none of them unusable."""
     name, to_fetch = source.entry.name, defaultdict(list)
@@ -51,7 +68,9 @@ def _survey(
             raise WordtraceError(f"ingest would {source.pending}.")
         plan = Plan(source, tracked)
         while not plan.is_done:
-            for owner, job in undone(plan, retrying=False):
+            work = undone(plan, retrying=False)
+            runs += to_run(work)
+            for owner, job in work:
                 if not (words := set(to_read(job))):
                     owner.take(job, fetch(job))
                     continue

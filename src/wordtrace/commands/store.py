@@ -14,6 +14,7 @@ from wordtrace.ingest.sources.trained import Trained
 from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import read_table
 from wordtrace.ingest.store.runs import StoredRun
+from wordtrace.ingest.store.surprisals import surprisal_folder
 from wordtrace.results.summary import columns
 from wordtrace.study.loading import Study, load_study
 from wordtrace.warehouse.catalog import snapshots
@@ -50,11 +51,19 @@ class Inventory:
         shown = (other.keys for other in self.runs.all if self.shown_as[other.id])
         return bool((run.keys & self._in_results).difference(*shown))
 
+    def surprisals(self, run: StoredRun) -> set[Path]:
+        """A folder for each of its checkpoints that was scored."""
+        records = filter(None, [*run.records, run.start])
+        return set(filter(Path.is_dir, (surprisal_folder(self.store, r.version) for r in records)))
+
     def size(self, run: StoredRun) -> int:
-        return _size([file for key in run.keys for file in self.store.rows(key).files])
+        rows = (file for key in run.keys for file in self.store.rows(key).files)
+        return _size([*rows, *self.surprisals(run)])
 
     def table(self, runs: list[StoredRun]) -> list[str]:
-        rows: list[tuple[object, ...]] = [("run", "source", "layer", "steps", "MB", "shown as")]
+        rows: list[tuple[object, ...]] = [
+            ("run", "source", "layer", "steps", "surprisal", "MB", "shown as")
+        ]
         for run in runs:
             first, last = min(run.steps), max(run.steps)
             steps = f"{len(run.steps)}: {first} to {last}" if first < last else str(first)
@@ -62,7 +71,8 @@ class Inventory:
                 "in the last results" if self.is_kept(run) else "-"
             )
             described = (run.label or "?", run.layer or "?", steps if run.numbered else "final")
-            rows.append((run.id, *described, f"{self.size(run) / 1e6:,.1f}", shown))
+            scored = f"{n} step{'s' * (n > 1)}" if (n := len(self.surprisals(run))) else "-"
+            rows.append((run.id, *described, scored, f"{self.size(run) / 1e6:,.1f}", shown))
         return list(columns(rows))
 
     def unneeded(self) -> tuple[list[StoredRun], list[Path]]:
@@ -75,7 +85,17 @@ class Inventory:
             for path in sorted(self.store.rows_folder.glob("*.parquet"))
             if (key := _key(path)) not in needed and (key in listed or path.stat().st_mtime < old)
         ]
+        paths += self._unneeded_surprisals(runs, old)
         return runs, paths + sorted(set(self.store.trained.glob("*")) - self._trained)
+
+    def _unneeded_surprisals(self, runs: list[StoredRun], old: float) -> list[Path]:
+        needed = set().union(*(self.surprisals(run) for run in self.runs.all if self.is_kept(run)))
+        if manifest := self.store.manifests.current():
+            files = read_table(manifest, "_surprisal_files")["file"].to_pylist()
+            needed.update((self.store.surprisals / file).parent for file in files)
+        listed = set().union(*map(self.surprisals, runs))
+        spare = sorted(set(self.store.surprisals.glob("*")) - needed)
+        return [path for path in spare if path in listed or path.stat().st_mtime < old]
 
 
 def _key(file: Path) -> str:

@@ -9,8 +9,10 @@ from pydantic import AfterValidator
 class Needs(NamedTuple):
     tables: tuple[str, ...]  # The marts that exist only with this analysis.
     needs_vocabulary: bool = False
+    setting: str | None = None  # What switches it on, if `analyses` does not.
 
 
+LEARNING = "learning"  # It is on when the study has surprisal.
 ANALYSES = {
     "neighbors": Needs(("neighbors",), needs_vocabulary=True),
     "analogies": Needs(("analogy_accuracy",), needs_vocabulary=True),
@@ -19,12 +21,23 @@ ANALYSES = {
     "alignment": Needs(("alignment",)),
     "change": Needs(("word_change",)),
     "probes": Needs(("probe_scores", "probe_milestones")),
+    LEARNING: Needs(
+        (
+            "word_surprisal",
+            "mean_surprisal",
+            "surprisal_milestones",
+            "word_acquisition",
+            "acquisition_agreement",
+            "acquisition_predictors",
+        ),
+        setting="surprisal: {text: FILE}",
+    ),
 }
 
 
 def _analysis(name: str) -> str:
-    if name not in ANALYSES:
-        raise ValueError(f"must be among {', '.join(ANALYSES)}")
+    if name not in (choices := [name for name, needs in ANALYSES.items() if not needs.setting]):
+        raise ValueError(f"must be among {', '.join(choices)}")
     return name
 
 

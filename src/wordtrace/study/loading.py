@@ -135,7 +135,8 @@ def _expand_entry(entry: Any) -> list[Any]:
         return [entry]
     choices = brace_choices(name)
     for braces in choices[0]:
-        if not any(braces in str(value) for key, value in entry.items() if key != "name"):
+        varies = any(braces in str(value) for key, value in entry.items() if key != "name")
+        if not varies and "tables" not in entry:  # There the name chooses the rows.
             raise WordtraceError(
                 f'{STUDY_FILE}: the models "{name}" would all be the same. '
                 f"Put {braces} in their `checkpoints` too."

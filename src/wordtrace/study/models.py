@@ -53,6 +53,7 @@ class Model(Section):
     vector_files: Name | None = None
     word2vec: Word2vec | None = None
     stored: Name | None = None
+    tables: Name | None = None
     steps: Annotated[
         Literal["all", "final"] | Annotated[list[NonNegativeInt], Field(min_length=1)] | LogSteps,
         expects("all, final, a list of steps, or {log: N} with N of 2 or more"),
@@ -77,11 +78,15 @@ class Model(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self._require_one_of("checkpoints", "recording", "vector_files", "word2vec", "stored")
+        self._require_one_of(
+            "checkpoints", "recording", "vector_files", "word2vec", "stored", "tables"
+        )
         if self.checkpoints is None:
             unused = {"revision", "tokenizer", "tensor", "base"} & self.model_fields_set
-            if unused or self.hidden_layers or (self.layer == "output" and not self.recording):
+            if unused or (self.layer != "input" and not (self.recording or self.tables)):
                 raise ValueError(f"`{min(unused, default='layer')}` needs `checkpoints`")
+        if "contexts" in self.model_fields_set and self.tables:
+            raise ValueError("`contexts` needs `checkpoints` or `recording`")
         if "contexts" in self.model_fields_set and not self.hidden_layers:
             raise ValueError("`contexts` needs a hidden layer's number under `layer`")
         return self

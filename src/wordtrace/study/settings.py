@@ -19,6 +19,7 @@ from wordtrace.study.section import Name, Paths, Section, Spelling, Word, WordPa
 
 OWN_PAIRS = "pairs"
 OWN_NORM = "words"  # The norm that the named groups under `words` form.
+TEXT_NORM = "surprisal"  # The norm that the counts in the text of `surprisal` form.
 FIXED_BASELINES = ("human", "own_final", "reference_final", "reference_same_step")
 
 BenchmarkKind = Literal["pairs", "in-context", "analogies"]
@@ -144,7 +145,7 @@ class Settings(Section):
             raise ValueError("list at least one entry under `models` or `vectors`")
         _require_own_names("models and vectors", names, FIXED_BASELINES)
         _require_own_names("benchmarks", [b.name for b in self.benchmarks], (OWN_PAIRS,))
-        _require_own_names("norms", [norm.name for norm in self.norms], (OWN_NORM,))
+        _require_own_names("norms", [norm.name for norm in self.norms], (OWN_NORM, TEXT_NORM))
         if sum(norm.frequency is not None for norm in self.norms) > 1:
             raise ValueError("only one entry under `norms` can have `frequency`")
         _require_own_names("bias tests", [test.name for test in self.bias], ())

@@ -68,5 +68,6 @@ def why_absent(table: str) -> str | None:
 
     for name, analysis in ANALYSES.items():
         if table in analysis.tables:
-            return f"`{table}` needs `analyses: [{name}]` in study.yml, then `wordtrace run`."
+            setting = analysis.setting or f"analyses: [{name}]"
+            return f"`{table}` needs `{setting}` in study.yml, then `wordtrace run`."
     return None

@@ -17,6 +17,7 @@ from wordtrace.base.folder import STUDY_FILE, WAREHOUSE, locked
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.store.layout import Layout, quote
 from wordtrace.ingest.store.manifest import SCHEMAS
+from wordtrace.ingest.store.surprisals import surprisal_query
 from wordtrace.udfs.register import define, register
 from wordtrace.warehouse import project
 from wordtrace.warehouse.failures import is_damage
@@ -95,5 +96,8 @@ class Plugin(BasePlugin):
             statements.append(f"drop view manifest_{name}")
         files = f"[{', '.join(map(quote, layout.row_patterns(self.manifest)))}]"
         embeddings = layout.embeddings_query(files, "store._files", "store._words")
+        scored = read_source(self.manifest, "_surprisal_files")["file"].to_pylist()
+        surprisal = surprisal_query(layout, scored, "store._surprisal_files")
+        statements.append(f"create view store.surprisal as {surprisal}")
         statements += [f"create view store.embeddings as {embeddings}", "commit"]
         conn.execute(";".join(statements)).fetchall()

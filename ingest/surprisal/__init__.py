@@ -1,0 +1,1 @@
+"""Surprisal in a study: its text, the scoring of checkpoints, and what the manifest shows."""
