@@ -121,15 +121,15 @@ def _links(points: list[Row], pairs: list[Row]) -> list[Row]:
     return links
 
 
-def _anchor(row: Row) -> np.ndarray:
+def _anchor(row: Row) -> tuple[float, float]:
     """A word's point, or the middle of a pair's line."""
-    return np.array([(row[name] + row.get(f"{name}2", row[name])) / 2 for name in "xy"])
+    return (row["x"] + row.get("x2", row["x"])) / 2, (row["y"] + row.get("y2", row["y"])) / 2
 
 
 def _place_labels(rows: list[Row], middle: np.ndarray, pixel: float) -> None:
     """Give each label the nearest free spot at the final step, and the same offset before it."""
     last = [row for row in rows if row["last"]]
-    spots = [(_anchor(row) - middle) / pixel for row in last]
+    spots = [(np.array(_anchor(row)) - middle) / pixel for row in last]
     # Each box is a centre and half its size. A dot's is wide, so no label is taken for its own.
     dots = [
         (*spot, 9.0, 9.0) if "pair" not in row else None
@@ -141,12 +141,12 @@ def _place_labels(rows: list[Row], middle: np.ndarray, pixel: float) -> None:
         half = np.array([LETTER * len(row["text"]), LINE]) / 2
         offset, lead = _free_spot(spot, half, [*labels, *(d for d in dots if d and d is not own)])
         labels.append((*(spot + offset), half[0] + 4, half[1]))
-        offsets[row.get("pair", row["text"])] = offset * pixel, lead * pixel
+        offsets[row.get("pair", row["text"])] = (np.array([offset, lead]) * pixel).tolist()
     for row in rows:
         if moves := offsets.get(row.get("pair", row["text"])):
-            anchor = _anchor(row)
-            row["label_x"], row["label_y"] = (anchor + moves[0]).tolist()
-            row["lead_x"], row["lead_y"] = (anchor + moves[1]).tolist()
+            x, y = _anchor(row)
+            row["label_x"], row["label_y"] = x + moves[0][0], y + moves[0][1]
+            row["lead_x"], row["lead_y"] = x + moves[1][0], y + moves[1][1]
 
 
 def _free_spot(

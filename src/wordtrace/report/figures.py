@@ -1,6 +1,7 @@
 """Charts as the page takes them: panel by panel, with their rows stored by column."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 from wordtrace import charts
@@ -61,5 +62,5 @@ def portable(panel: Any) -> dict[str, Any]:
 
 
 def by_column(rows: list[Row]) -> dict[str, list[Any]]:
-    names = dict.fromkeys(name for row in rows for name in row)
+    names = dict.fromkeys(chain.from_iterable(rows))
     return {name: [row.get(name) for row in rows] for name in names}
