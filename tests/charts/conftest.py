@@ -7,6 +7,8 @@ from functools import cache
 from urllib.parse import urlencode
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from support.models import random_matrix, write_checkpoint, write_tokenizer
 from support.resources import skip_unless_ci
@@ -162,6 +164,37 @@ def decades(tmp_path_factory):
         pairs=[["w0", "w2"], ["w0", "w1"]],
         vocabulary="all",
         analyses=["change"],
+    ).build()
+
+
+@pytest.fixture(scope="session")
+def learned(tmp_path_factory):
+    """Two seeds with surprisals, in which frequent words come first and higher layers later."""
+    lab, rng = Lab(tmp_path_factory.mktemp("learned")), np.random.default_rng(0)
+    start, end = rng.normal(size=(2, 40, 8))
+    counts, vectors, surprisals = rng.integers(1, 10_000, 40), [], []
+    for model, middle in {"one": 4, "one-L1": 16, "one-L2": 64, "two": 4}.items():
+        ages = 3000 / np.sqrt(counts) * rng.uniform(0.8, 1.25, 40)
+        ages[-1] = 1e9
+        for step in STEPS:
+            share, at = step**2 / (step**2 + middle**2), {"model": model, "step": step}
+            for (row, dim), value in np.ndenumerate((1 - share) * start + share * end):
+                vectors.append(at | {"word": WORDS[row], "dim": dim, "value": value})
+            for word, bits in zip(WORDS, 12 - 8 * step**2 / (step**2 + ages**2), strict=True):
+                scored = {"word": word, "surprisal": bits, "n_contexts": 8, "chance": 12.0}
+                surprisals += [at | scored] * ("L" not in model)
+    (lab.root / "made").mkdir(exist_ok=True)
+    for name, rows in {"embeddings": vectors, "word_surprisal": surprisals}.items():
+        pq.write_table(pa.Table.from_pylist(rows), lab.root / f"made/{name}.parquet")
+    lines = [f"{word},{counts[row]},{end[row, 0]}\n" for row, word in enumerate(WORDS)]
+    (lab.root / "n.csv").write_text("word,count,size\n" + "".join(lines))
+    pairs = [(a, b, end[WORDS.index(a)] @ end[WORDS.index(b)]) for a, b, _ in rated_pairs()]
+    seeds = [{"name": name, "tables": "made", "align": "never"} for name in ("one", "two")]
+    return lab.set(
+        models=[*(seed | {"group": "seeds"} for seed in seeds), seeds[0] | {"layer": [1, 2]}],
+        benchmarks=[lab.add_benchmark("rated", pairs)],
+        norms=[{"name": "n", "path": "n.csv", "frequency": "count"}],
+        analyses=["probes"],
     ).build()
 
 

@@ -12,7 +12,7 @@ import vl_convert
 
 import wordtrace
 from wordtrace import charts
-from wordtrace.charts import theme
+from wordtrace.charts import clouds, theme
 from wordtrace.charts.curves import Measure, trace
 from wordtrace.charts.marts import Series
 from wordtrace.errors import WordtraceError
@@ -108,6 +108,19 @@ CASES = [
      "(select model, benchmark as curve, step_50, step_90 from milestones where metric = 'ktcos' "
      "and baseline = 'human' union all select model, norm || '.' || property, step_50, step_90 "
      f"from probe_milestones where final_score not null) where model = '{WIDE}'", "probe"),
+    ("learned", "surprisal", {}, "model step surprisal surprisal_low chance", "mean_surprisal",
+     "Surprisal in bits"),
+    ("learned", "surprisal", {"models": "one-L2", "words": ["waa", "wab"]}, "step word surprisal",
+     "word_surprisal where model = 'one' and word in ('waa', 'wab')", "wab"),
+    ("learned", "acquisition", {"models": "two"}, "word acquired_step frequency",
+     "(select *, value as frequency from word_acquisition join word_norms using (word)) "
+     "where model = 'two' and is_frequency and status = 'acquired'", "Frequency"),
+    ("learned", "acquisition", {"by": "seed"}, "word first_age second_age",
+     "(select word, max(acquired_step) filter (model = 'one') as first_age, max(acquired_step) "
+     "filter (model = 'two') as second_age from word_acquisition group by word) "
+     "where first_age + second_age > 0", "Ages in one and in two"),
+    ("learned", "predictors", {}, "model predictor r2_alone r2_added",
+     "acquisition_predictors where r2_alone not null", "log_frequency (earlier)"),
 ]  # fmt: skip
 
 
@@ -142,6 +155,31 @@ def test_a_words_chart_tells_its_life(full):
     assert "had settled by step" in " ".join(texts(chart))
     both = texts(charts.word(["410", "waa"], full.root))
     assert {"410 / waa", f'Nearest to "410" in {WIDE}', f'Nearest to "waa" in {WIDE}'} <= set(both)
+
+
+def test_the_timeline_has_a_runs_layers_probes_and_surprisal(learned):
+    def reached(table, model, rest="true"):
+        query = f"select step_50, step_90 from {table} where model = ? and {rest}"
+        return learned.rows(query, model)[0]
+
+    chart = charts.timeline(learned.root, models="one-L1")
+    found = {curve: tuple(steps) for curve, *steps in drawn(chart, "curve step_50 step_90")}
+    assert found.pop("surprisal") == reached("surprisal_milestones", "one")
+    layers = {"one": "embeddings", "one-L1": "layer 1", "one-L2": "layer 2"}
+    for model, layer in layers.items():
+        assert found[f"rated ({layer})"] == reached("milestones", model, HUMAN)
+        assert found[f"n.size ({layer})"] == reached("probe_milestones", model, "property = 'size'")
+    halves = [found[f"rated ({layer})"][0] for layer in layers.values()]
+    assert halves == sorted(set(halves)) and "What one learns when" in texts(chart)
+
+
+def test_a_cloud_of_many_words_is_a_sample_that_keeps_the_first(full, monkeypatch):
+    monkeypatch.setattr(clouds, "MOST_DOTS", 10)
+    chart = charts.changes(full.root, models=WIDE, by="frequency", top=8)
+    first = full.rows("select word from word_change where model = ? and rank <= 8 "
+                      "and frequency > 0", WIDE)  # fmt: skip
+    assert len(drawn(chart, "word")) == 10 and drawn(chart, "word") > set(first)
+    assert "A sample of 10 of the 33 words." in " ".join(texts(chart))
 
 
 def test_twenty_series_differ_in_colour_and_neighbours_in_shape():

@@ -185,6 +185,34 @@ def test_a_words_page_and_the_way_to_its_neighbour(full, place, visit):
     assert settled(page).inner_text("#word-view h1") == word
 
 
+def test_surprisal_and_age_reach_a_words_page_and_the_map(learned, report_of, visit):
+    page = visit(report_of("learned"), model="one-L2", color="age", touch=True, width=PHONE)
+    card = figure(page, "When words are acquired in one")
+    dot = max(dots(card), key=lambda row: row["acquired_step"])
+    page.touchscreen.tap(*dot["at"])
+    assert tip(card)["word"] == dot["word"]
+    page.touchscreen.tap(*dot["at"])
+    query = "select word, acquired_step from word_acquisition where model = 'one'"
+    ages = dict(learned.rows(f"{query} and status = 'acquired'"))
+    facts = settled(page).inner_text("#word-view .facts")
+    assert f"acquired at about step {round(ages[dot['word']]):,}." in facts
+    rows = rows_of(figure(page, "How well the word is predicted"))
+    query = "select model, step, surprisal from word_surprisal where word = ?"
+    assert {(row["model"], int(row["step"]), float(row["surprisal"])) for row in rows} == {
+        (model, step, shown(bits)) for model, step, bits in learned.rows(query, dot["word"])
+    }
+    page.get_by_role("link", name="Map").tap()
+    rows = rows_of(figure(page, "All words", "#map-view"))
+    assert {row["word"]: float(row["value"]) for row in rows if row["value"]} == ages
+
+
+def test_final_checkpoints_have_their_neighbours_side_by_side(finals, report_of, visit):
+    page = visit(report_of("finals"), view="word", word="waa")
+    found = {(row["rank"], row["neighbor"]) for row in rows_of(figure(page, "Nearest to"))}
+    query = "select rank::text, neighbor from models, nearest(model, null, 'waa')"
+    assert page.locator(".neighbors h4").count() == 12 and found == set(finals.rows(query))
+
+
 def test_the_map_moves_and_takes_colours(full, place, visit):
     page = visit(place, view="map")
     card = page.locator("#word-map")

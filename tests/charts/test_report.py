@@ -129,6 +129,19 @@ def test_the_words_that_changed_are_ranked_beside_seeds_and_linked(full, report_
     assert settled(page).inner_text("#word-view h1") == expected[0][0]
 
 
+def test_it_says_what_comes_first(learned, report_of, visit):
+    page = visit(report_of("learned"))
+    told = findings(page)
+    assert re.search(
+        r"In one, .*\(embeddings\).* first.*last .*surprisal", told["What comes first"]
+    )
+    assert "more frequent words are acquired earlier" in told["Which words come first"]
+    assert "n.size has an R² of 0.9" in told["What the vectors hold"]
+    assert {"rated (layer 2)", "surprisal", "Surprisal in bits"} <= set(draw_all(page))
+    assert page.evaluate(SPOILT_LABELS) == []
+    assert "Without one: 1 not acquired." in text_of(figure(page, "acquired in").locator(".note"))
+
+
 def test_single_steps_have_no_curves_in_charts_or_captions(report_of, visit):
     page = visit(report_of("finals"))
     assert "Training step" not in draw_all(page) and page.is_hidden("[name=step]")
