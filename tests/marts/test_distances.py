@@ -155,8 +155,8 @@ def test_milestones_agree_with_and_without_step_0_or_say_that_they_are_bounds(la
     run = str(Path(__file__).parents[2] / "demo" / "checkpoints" / "tiny-64")
     steps = {
         "whole": "all",
-        "unsaved": [128, 256, 400, 600, 1000, 2000, 3000],
-        "late": [2000, 3000],
+        "unsaved": [128, 256, 400, 600, 1000, 2200, 3000],
+        "late": [2200, 3000],
     }
     lab.set(
         models=[{"name": name, "checkpoints": run, "steps": each} for name, each in steps.items()],
