@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from wordtrace.base.folder import without_folders
 from wordtrace.ingest.files.benchmarks import AnalogyBenchmark
 from wordtrace.ingest.files.in_context import ContextPair
 from wordtrace.ingest.store.manifest import Manifest
@@ -33,7 +34,7 @@ def add_tracked(tables: Manifest, study: Study, tracked: Tracked) -> None:
             baselines=settings.baselines,
             analyses=sorted(set(settings.analyses)),
             metrics=list(dict.fromkeys(settings.metrics)),
-            study_file=study.text,
+            study_file=without_folders(study.text, study.root),
         )
     )
     _add_words(tables, study, tracked)

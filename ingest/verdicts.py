@@ -141,7 +141,7 @@ class Curve:
                 suspects.get(step, "read from its other weight file" if step in better else None),
                 record,
                 summary,
-                None if record.numbered or plan.source.is_static else FINAL,
+                None if record.numbered and not plan.source.is_static else FINAL,
             )
             for step, (record, summary) in steps.items()
         }

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from wordtrace.base.folder import without_folders
 from wordtrace.errors import NotFoundError, WordtraceError
 from wordtrace.ingest.store import format1
 from wordtrace.ingest.store.catalog import Store, Traits, digest
@@ -66,12 +66,6 @@ def stamp(path: Path, written: str) -> str:
         raise NotFoundError(f'There is no file "{written}" (looked for {path}).')
     stat = path.stat()
     return digest(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
-
-
-def without_folders(text: str, root: Path) -> str:
-    """Absolute paths become relative inside the study, and are cut to their last name outside."""
-    text = text.replace(f"{root}{os.sep}", "")
-    return re.sub(r"(?<![^\s(\[,\"'])/(?:[^\s/\"',]+/)+(?=[^\s/])", "…/", text)
 
 
 class Source(ABC):

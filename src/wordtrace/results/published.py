@@ -10,7 +10,6 @@ from wordtrace.base.folder import PACKAGE, Folder, find_study
 from wordtrace.errors import NotFoundError
 from wordtrace.ingest.store.layout import SELECTION, Layout, pattern, quote, scan
 from wordtrace.udfs.register import define, register
-from wordtrace.warehouse.catalog import CATALOG as CATALOG
 from wordtrace.warehouse.catalog import (
     EMBEDDINGS,
     catalog_of,
@@ -19,7 +18,6 @@ from wordtrace.warehouse.catalog import (
     identifier,
     tables_in,
 )
-from wordtrace.warehouse.catalog import snapshots as snapshots
 from wordtrace.warehouse.lookups import register_lookups
 
 MACRO_HEAD = re.compile(r"^create macro .*?\)\s+as\b(\s+table\b)?", re.DOTALL | re.MULTILINE)

@@ -66,10 +66,10 @@ class Build:
     lasting: bool = True  # Whether dbt, where it could not start, would fail so again.
 
     def run(self, *, bare: bool) -> dict[str, Any]:
+        from wordtrace.ingest.store.manifest import read_table
         from wordtrace.warehouse.repeatable import is_repeatable
-        from wordtrace.warehouse.sources import read_source
 
-        (settings,) = read_source(current_manifest(self.root), "settings").to_pylist()
+        (settings,) = read_table(current_manifest(self.root), "settings").to_pylist()
         project.prepare(self.root, settings["analyses"], settings["metrics"])
         published = not bare and self._with_own_models(settings["metrics"])
         if not published and not self._is_shut_out and project.has_own_part(self.root):

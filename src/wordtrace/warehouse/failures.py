@@ -14,6 +14,8 @@ DAMAGE = re.compile(
     "Corrupt database file|Failure while replaying WAL|not a valid DuckDB database"
     f"|Could not read enough bytes from file .*{re.escape(WAREHOUSE)}"
 )
+# Errors whose traceback tells a user nothing: ours, and those of a disk that fails or is full.
+PLAIN_ERROR = re.compile(r"\s*(wordtrace\.errors\.|OSError|sqlite3\.OperationalError)")
 MORE_MEMORY = "To allow more, set `memory_limit` under `config_options` in profiles.yml."
 
 
@@ -30,7 +32,7 @@ def describe(result: Any) -> str:
         )
     lines = str(result.message).strip().splitlines()
     if "Traceback" in str(result.message):
-        plain = [line for line in lines if re.match(r"\s*(wordtrace\.errors\.|OSError)", line)]
+        plain = [line for line in lines if PLAIN_ERROR.match(line)]
         lines = [plain[0].split("Error: ", 1)[-1]] if plain else lines
     text = "\n".join(lines)
     return text if result.node.name in text else f"{result.node.name}: {text}"
@@ -58,8 +60,9 @@ def explain(problems: list[str], *, published: bool) -> str:
         if published
         else "The build failed, and the last results stay published."
     )
-    hints = map(why_absent, re.findall(r"a node named '(\w+)'", text))
-    return "\n".join(filter(None, [opening, text, *hints, "Out of Memory" in text and MORE_MEMORY]))
+    hints = [why_absent(table) for table in re.findall(r"a node named '(\w+)'", text)]
+    hints.append(MORE_MEMORY if "Out of Memory" in text else None)
+    return "\n".join(filter(None, [opening, text, *hints]))
 
 
 def why_absent(table: str) -> str | None:

@@ -13,10 +13,10 @@ from dbt.flags import get_flags
 from dbt_common.events.contextvars import get_node_info
 from dbt_common.exceptions import DbtRuntimeError
 
-from wordtrace.base.folder import STUDY_FILE, WAREHOUSE, locked
+from wordtrace.base.folder import STUDY_FILE, WAREHOUSE, locked, without_folders
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.store.layout import Layout, quote
-from wordtrace.ingest.store.manifest import SCHEMAS
+from wordtrace.ingest.store.manifest import SCHEMAS, read_table
 from wordtrace.ingest.store.surprisals import surprisal_query
 from wordtrace.udfs.register import define, register
 from wordtrace.warehouse import project
@@ -25,7 +25,6 @@ from wordtrace.warehouse.freshness import current_manifest
 from wordtrace.warehouse.lookups import register_lookups
 from wordtrace.warehouse.memory import Memory
 from wordtrace.warehouse.publish import Publisher
-from wordtrace.warehouse.sources import read_source
 
 
 class Plugin(BasePlugin):
@@ -40,12 +39,12 @@ class Plugin(BasePlugin):
             self.manifest = current_manifest(self.root)
         except WordtraceError as error:
             raise DbtRuntimeError(str(error)) from None
-        (settings,) = read_source(self.manifest, "settings").to_pylist()
+        (settings,) = read_table(self.manifest, "settings").to_pylist()
         if project.prepare(self.project, settings["analyses"], settings["metrics"]):
             raise DbtRuntimeError("wordtrace has updated this study's project. Run dbt again.")
         self.own_files = project.own_digest(self.root)
         text = (self.root / STUDY_FILE).read_text(encoding="utf-8-sig", errors="replace")
-        if text != settings["study_file"]:
+        if without_folders(text, self.root) != settings["study_file"]:
             AdapterLogger("wordtrace").warning(
                 f"{STUDY_FILE} has changed since the last ingest. `wordtrace run` takes that in."
             )
@@ -56,7 +55,7 @@ class Plugin(BasePlugin):
         self.memory = Memory(is_set_by_user=not given.isdisjoint({"memory_limit", "max_memory"}))
         try:
             # Held until dbt has connected, so that the file is opened only once.
-            self.probe = duckdb.connect(creds.path, config=config)
+            self.probe: duckdb.DuckDBPyConnection | None = duckdb.connect(creds.path, config=config)
         except duckdb.Error as error:
             if is_damage(str(error)):
                 advice = f"{WAREHOUSE} is damaged. Delete it, or let `wordtrace build` remake it."
@@ -91,12 +90,12 @@ class Plugin(BasePlugin):
 
         statements = ["begin", "drop schema if exists store cascade", "create schema store"]
         for name in SCHEMAS:
-            conn.register(f"manifest_{name}", read_source(self.manifest, name))
+            conn.register(f"manifest_{name}", read_table(self.manifest, name))
             statements.append(f"create table store.{name} as from manifest_{name}")
             statements.append(f"drop view manifest_{name}")
         files = f"[{', '.join(map(quote, layout.row_patterns(self.manifest)))}]"
         embeddings = layout.embeddings_query(files, "store._files", "store._words")
-        scored = read_source(self.manifest, "_surprisal_files")["file"].to_pylist()
+        scored = read_table(self.manifest, "_surprisal_files")["file"].to_pylist()
         surprisal = surprisal_query(layout, scored, "store._surprisal_files")
         statements.append(f"create view store.surprisal as {surprisal}")
         statements += [f"create view store.embeddings as {embeddings}", "commit"]

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow.parquet as pq
 
 from wordtrace.base.atomic import write_json
 from wordtrace.ingest.store.layout import SELECTION, quote
+from wordtrace.ingest.store.manifest import read_table
 from wordtrace.warehouse.catalog import (
     CATALOG,
     EMBEDDINGS,
@@ -19,7 +21,7 @@ from wordtrace.warehouse.catalog import (
     identifier,
     snapshots,
 )
-from wordtrace.warehouse.freshness import build_id as build_id
+from wordtrace.warehouse.freshness import build_id
 from wordtrace.warehouse.ledger import Ledger, Node, forget
 from wordtrace.warehouse.memory import Memory
 
@@ -99,7 +101,7 @@ class Publisher:
         omissions += (f"{name} is left out of the metrics." for name in run["broken_metrics"])
         if self.is_bare:
             omissions.append("The study's own dbt models are not published: dbt can't run them.")
-        tables = {
+        tables: dict[str, Any] = {
             mart.alias: {
                 "file": f"{mart.alias if mart.alias.isidentifier() else number}.parquet",
                 "version": ledger.version(mart.id),
@@ -110,8 +112,8 @@ class Publisher:
             }
             for number, mart in enumerate(marts)
         }
-        catalog = {"build": ledger.build, "own_files": self.own_files, "omissions": omissions}
-        catalog["tables"] = tables
+        catalog: dict[str, Any] = {"build": ledger.build, "own_files": self.own_files}
+        catalog |= {"omissions": omissions, "tables": tables}
         earlier = None if run["full_refresh"] else snapshots(self.root).current()
         unchanged = _unchanged(earlier, tables) if earlier else {}
         for mart in marts:
@@ -134,7 +136,7 @@ class Publisher:
                     continue
                 tables[mart.alias]["bytes"] = file.stat().st_size
             for name in SELECTION:
-                shutil.copyfile(self.manifest / f"{name}.parquet", snapshot / f"{name}.parquet")
+                pq.write_table(read_table(self.manifest, name), snapshot / f"{name}.parquet")
             write_json(snapshot / CATALOG, catalog)
         return catalog
 
