@@ -182,6 +182,20 @@ def test_a_cloud_of_many_words_is_a_sample_that_keeps_the_first(full, monkeypatc
     assert "A sample of 10 of the 33 words." in " ".join(texts(chart))
 
 
+def test_a_ranking_takes_any_word(full):
+    assert {"constructor", WIDE} <= set(texts(charts.changes(full.root, models=WIDE, top=99)))
+
+
+def test_a_static_models_significant_bias_is_ringed():
+    rows = [{"model": m, "step": s, "v": 1.0, "sure": m == "still"} for m, s in
+            (("run", 0), ("run", 1), ("still", 0))]  # fmt: skip
+    series = {"run": Series("#0000ff", True), "still": Series("#ff0000", False, True)}
+    chart = trace(rows, series, Measure("v", "V", ringed="sure"), "step", "Bias")
+    svg = ElementTree.fromstring(vl_convert.vegalite_to_svg(chart.to_dict()))
+    points = [each for each in svg.iter() if each.get("aria-roledescription") == "point"]
+    assert [each.get("stroke") for each in points if not each.get("fill")] == ["#ff0000"]
+
+
 def test_twenty_series_differ_in_colour_and_neighbours_in_shape():
     names = [f"m{number}" for number in range(20)]
     shapes = theme.shape(names, "model").to_dict()["scale"]["range"]

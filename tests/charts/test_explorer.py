@@ -125,6 +125,15 @@ def test_the_slider_names_its_step_and_clears_old_values(report_of, visit):
     assert tip(card) == {} and page.inner_html("#explore-distance .stage svg") == before
 
 
+def test_the_steps_line_moves_over_a_still_chart(report_of, visit):
+    page = visit(report_of("full"), baseline="reference_same_step", model="it's")
+    card = figure(page, "Distance from")
+    before = card.locator(".stage svg").bounding_box()
+    choose(page, step="0")
+    line, frame = (card.locator(part).bounding_box() for part in (".cursor", ".stage svg"))
+    assert frame["width"] == before["width"] and 0 < line["x"] - frame["x"] < frame["width"] / 3
+
+
 def test_play_runs_through_the_steps(report_of, visit):
     page = visit(report_of("decades"))
     page.evaluate("""() => {

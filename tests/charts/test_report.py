@@ -21,6 +21,7 @@ from wordtrace.report import limits, write_report
 
 WIDE = "</script>"
 HUMAN = "benchmark = 'rated' and baseline = 'human' and metric = 'ktcos'"
+LEARNING = ("surprisal", "acquisition", "predictors", "layers")
 # Labels that are cut by their chart's edge, end in an ellipsis, or are too small to read.
 SPOILT_LABELS = """() => [...document.querySelectorAll(".stage svg text")].filter(text => {
     const [own, frame] = [text, text.ownerSVGElement].map(each => each.getBoundingClientRect());
@@ -178,6 +179,29 @@ def test_a_figure_offers_its_rows_picture_and_code(full, report_of, visit, tmp_p
     code = card.locator("code").text_content().replace("settling.svg", str(tmp_path / "made.svg"))
     full.command("-c", code, program="python")
     assert "When words settle" in (tmp_path / "made.svg").read_text()
+
+
+@pytest.mark.parametrize(("study", "view"), [("full", ""), ("learned", ""), ("learned", "word")])
+def test_every_kind_of_figure_gives_its_svg_and_working_code(
+    request, report_of, visit, monkeypatch, study, view
+):
+    page, kinds = visit(report_of(study), view=view, word="waa"), set()
+    monkeypatch.chdir(request.getfixturevalue(study).root)
+    codes = page.locator("figure:visible").evaluate_all("""figures => figures.map(figure => {
+        figure.querySelector(".tools").lastChild.click();
+        return figure.querySelector("code").textContent;
+    })""")
+    for index, code in enumerate(codes):
+        kind = re.search(r"charts\.(\w+)", code)[1], "by=" in code, view and index
+        if kind not in kinds and (study == "full" or view or kind[0] in LEARNING):
+            kinds.add(kind)
+            card = page.locator("figure:visible").nth(index)
+            picture = ElementTree.fromstring(download(card, "SVG"))
+            title = text_of(card.locator("h3"))
+            assert title in " ".join(" ".join(picture.itertext()).split())
+            exec(code.rpartition("\n")[0], made := {})
+            assert made["chart"] is not None
+    assert len(kinds) > 3
 
 
 @pytest.mark.parametrize(("study", "width"), [("full", PHONE), ("finals", PHONE), ("finals", 1280)])

@@ -109,6 +109,7 @@ def ranking(
     nearest = f"{k} nearest" if k else "nearest"
     x = alt.X(
         f"{field}:Q",
+        stack=None,  # Vega's stacking fails on the word "constructor".
         scale=theme.scale(domain=None if by_distance else [0, 1]),
         axis=theme.axis(tickCount=4, format="~g"),
         title=DISTANCE_TITLE if by_distance else f"Share of its {nearest} that it lost",
@@ -121,9 +122,9 @@ def ranking(
     for place, (side, heading) in enumerate(LISTS.items()):
         at = alt.value(BARS_WIDTH + 16 + place * LIST_WIDTH)
         cells = base.mark_text(align="left", color=theme.INK, limit=LIST_WIDTH - 16)
-        head = theme.source([{}]).mark_text(align="left", color=theme.INK, fontWeight="bold")
+        head = theme.source([{"side": heading}]).mark_text(align="left", color=theme.INK, fontWeight="bold")
         layers.append(cells.encode(x=at, text=f"{side}_cell:N"))
-        layers.append(head.encode(x=at, y=alt.value(-6), text=alt.value(heading)))
+        layers.append(head.encode(x=at, y=alt.value(-6), text="side:N"))
     if typical is not None:
         layers.append(_typical(typical, x))
         note = sentences(note, "The dashed line is the typical word.")
