@@ -50,7 +50,7 @@ def test_one_entry_stands_for_many_models(tmp_path):
 
 @pytest.mark.parametrize("preset", sorted(set(PRESETS) - {"empty"}))
 def test_every_preset_with_models_is_a_valid_study(tmp_path, preset):
-    assert len(load_study(init(tmp_path, preset)).settings.models) in (3, 5)
+    assert len(load_study(init(tmp_path, preset)).settings.models) in (5, 7)
     with pytest.raises(WordtraceError, match="already exists"):
         init(tmp_path, preset)
 

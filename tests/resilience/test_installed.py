@@ -66,7 +66,7 @@ def test_the_wheel_holds_every_folder(wheel):
         names = call("git", "ls-files", cwd=CHECKOUT / folder).splitlines()
         assert names
         assert {f"wordtrace/{home}/{name}" for name in names} <= packed
-    assert sum(path.stat().st_size for path in files(CHECKOUT / "demo" / "checkpoints")) <= 8e6
+    assert sum(path.stat().st_size for path in files(CHECKOUT / "demo" / "checkpoints")) <= 12e6
 
 
 def test_a_source_zip_gives_the_same_wheel(wheel, tmp_path):
@@ -98,4 +98,4 @@ def test_an_installed_wordtrace_runs_and_writes_only_in_the_study(wheel, tmp_pat
     call(scripts / "pip", "install", "--target", tmp_path / "old", "duckdb==1.4.*")
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "old")}
     printed = call(scripts / "python", "-c", OLD_CLIENT, cwd=tmp_path / study, env=environment)
-    assert printed.split() == [str(49 * 357), "16"] * 2 + ["0.728"]
+    assert printed.split() == [str(145 * 357), "16"] * 2 + ["0.728"]

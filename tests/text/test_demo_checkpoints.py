@@ -13,7 +13,7 @@ DEMO = Path(__file__).resolve().parents[2] / "demo"
 
 
 def test_the_demo_is_small():
-    assert sum(p.stat().st_size for p in (DEMO / "checkpoints").rglob("*.*")) <= 8_000_000
+    assert sum(p.stat().st_size for p in (DEMO / "checkpoints").rglob("*.*")) <= 12_000_000
 
 
 @pytest.mark.parametrize("width", [16, 32, 64])

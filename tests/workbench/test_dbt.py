@@ -35,7 +35,7 @@ def test_a_users_model_is_built_tested_documented_and_published(demo, tmp_path):
     busy = wordtrace.connect(demo.root)
     busy.execute("from pair_similarity").fetchone()
     assert "Published" in demo.dbt("build", "-s", "mine").stdout
-    assert demo.rows("select count(gap), max(last_dim) from mine") == [(49, 63)]
+    assert demo.rows("select count(gap), max(last_dim) from mine") == [(145, 63)]
     assert demo.rows("select comment from duckdb_views() where view_name = 'mine'") == [
         ("It's mine.",)
     ]

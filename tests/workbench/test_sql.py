@@ -12,7 +12,7 @@ from pytest import approx
 import wordtrace
 
 COOKBOOK = Path(__file__).parents[2] / "docs" / "cookbook.md"
-QUERY = "select model, n_steps, null as nothing from models where not is_static order by size_rank"
+QUERY = "select model, n_steps, null as nothing from models where model ^@ 'tiny' order by model"
 ROWS = [{"model": f"tiny-{width}", "n_steps": 16, "nothing": None} for width in (16, 32, 64)]
 
 
@@ -26,10 +26,22 @@ def test_a_run_ends_with_the_main_numbers_and_the_reports_path(built_demo):
 
 def test_the_demos_models_learn(built_demo):
     rows = built_demo.rows(
-        "select first_distance, final_distance from milestones where baseline = 'human'"
+        "select first_distance, final_distance from milestones "
+        "where baseline = 'human' and model ^@ 'tiny'"
     )
     assert len(rows) == 6
     assert all(first > 0.45 and final < 0.35 for first, final in rows)
+
+
+def test_the_demos_language_model_has_layers_probes_and_ages(built_demo):
+    ((agreement,),) = built_demo.rows("select spearman from acquisition_agreement")
+    assert agreement > 0.7
+    best = "select arg_max(predictor, r2_alone) from acquisition_predictors group by model"
+    assert built_demo.rows(best) == [("log_frequency",)] * 2
+    assert built_demo.rows(
+        "select layer, count(step_50) from probe_milestones join models using (model) "
+        "where entry ^@ 'lm' and property = 'part_of_speech' group by layer order by layer"
+    ) == [("1", 2), ("2", 2), ("input", 2)]
 
 
 def test_a_query_comes_from_an_argument_a_file_or_standard_input(built_demo, tmp_path):
@@ -94,7 +106,7 @@ def test_any_two_tracked_words_have_a_trajectory(built_demo):
     found = built_demo.rows(f"{columns} trajectory('king', 'queen')")
     assert found == [approx(row) for row in built_demo.rows(stored)]
     assert (
-        len(built_demo.rows("from trajectory('tiger', 'computer') where cosine is not null")) == 49
+        len(built_demo.rows("from trajectory('tiger', 'computer') where cosine is not null")) == 145
     )
 
 
