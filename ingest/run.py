@@ -43,6 +43,8 @@ class Ingested:
     failures: list[str]
     left_out: list[str] = field(default_factory=list)  # Why each entry that failed did.
     analyses: list[str] = field(default_factory=list)  # With those that no setting lists.
+    notes: list[str] = field(default_factory=list)  # On how the study's files were read.
+    is_whole: bool = True  # Nothing is worth another try.
 
     def check(self) -> None:
         """Raise if an entry failed, or checkpoints that their source has could not be read."""
@@ -144,7 +146,10 @@ def ingest_study(study: Study, scheduler: str | None = None) -> Ingested:
     shown = {(c.plan.source, step) for c in curves.values() for step in c.verdicts}
     unread = [str(outcome.problem) for outcome in outcomes if outcome.failed]
     read, (settings,) = sum(outcome.read for outcome in outcomes), manifest["settings"]
-    result = Ingested(len(shown), read, unread + unscored, left_out, settings.analyses)
+    is_whole = not (left_out or unscored or any(outcome.problem for outcome in outcomes))
+    result = Ingested(
+        len(shown), read, unread + unscored, left_out, settings.analyses, [*tracked.notes], is_whole
+    )
     log.info("Ingest: read %d of %d checkpoints.", result.read, result.checkpoints)
     return result
 

@@ -1,11 +1,16 @@
 """`wordtrace run` skips what is up to date, and nothing else."""
 
+import os
 import re
+import time
 from types import SimpleNamespace
 
 import pytest
+from support.models import write_checkpoint
+from support.studies import WORDS, drifting, rated_pairs
 
 import wordtrace
+from wordtrace.commands import last_ingest
 from wordtrace.study.loading import load_study
 from wordtrace.warehouse import project
 from wordtrace.warehouse.repeatable import is_repeatable
@@ -22,6 +27,7 @@ def test_with_nothing_changed_it_prints_the_same_and_neither_builds_nor_draws(sm
     times = [path.stat().st_mtime_ns for path in watched]
     again = small.command("run")
     assert again.stdout == first.stdout
+    assert "The store is up to date" in again.stderr
     assert [path.stat().st_mtime_ns for path in watched] == times
 
     (small.root / "report.html").unlink()
@@ -37,6 +43,41 @@ def test_with_nothing_changed_it_prints_the_same_and_neither_builds_nor_draws(sm
     assert BUILDING in failed.stderr
     assert BUILDING not in again.stderr
     assert again.stderr.split("Error: ", 1)[1] == failed.stderr.split("Error: ", 1)[1]
+
+
+def test_ingest_is_skipped_until_any_source_changes(small):
+    def is_skipped():
+        return last_ingest.recall(small.root) is not None
+
+    small.write("mine/words.txt", "waa\n")
+    small.set(words="mine/words.txt").ingest()
+    weights = small.root / "run/step2/model.safetensors"
+    times = weights.stat().st_atime_ns, weights.stat().st_mtime_ns
+
+    def overwrite():
+        weights.write_bytes(weights.read_bytes()[:-2] + b"\0\0")
+        os.utime(weights, ns=times)
+
+    for change in (
+        overwrite,
+        lambda: write_checkpoint(small.root / "run/step3", drifting([2, 3])[3] * 2, WORDS),
+        lambda: small.write("mine/words.txt", "wab\n"),
+        lambda: small.write("mine/meta.tsv", ""),
+        lambda: small.add_benchmark("b", rated_pairs(seed=1)),
+        lambda: small.set(spelling="bare"),
+        lambda: max((small.root / "store/manifest").glob("*/")).rename(small.root / "lost"),
+    ):
+        assert is_skipped()
+        change()
+        assert not is_skipped()
+        time.sleep(0.05)  # A file that is as new as the ingest is not trusted.
+        small.ingest()
+
+    small.write("run/step3/adapter_config.json", "{}")
+    assert not is_skipped()
+    (small.root / "run").rename(small.root / "unmounted")
+    small.ingest()
+    assert not is_skipped()
 
 
 def test_a_model_that_reads_a_file_is_built_every_time(small):

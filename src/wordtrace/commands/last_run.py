@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +35,14 @@ def build_outputs(root: Path) -> list[Any]:
     return [_stamps(root / WAREHOUSE), _published(root)]
 
 
-def report_inputs(root: Path) -> list[Any]:
+@cache
+def package_digest() -> str:
     code = project.files_in(PACKAGE, (".py", ".sql", ".js", ".css", ".jinja"))
-    return [root.name, project.digest(PACKAGE, code), _published(root)]
+    return project.digest(PACKAGE, code)
+
+
+def report_inputs(root: Path) -> list[Any]:
+    return [root.name, package_digest(), _published(root)]
 
 
 def report_outputs(root: Path) -> list[Any]:

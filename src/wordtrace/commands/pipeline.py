@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wordtrace.base.folder import REPORT, STUDY_FILE, Folder, find_study, locked
-from wordtrace.commands import last_run
+from wordtrace.base.folder import REPORT, Folder, find_study, locked
+from wordtrace.commands import last_ingest, last_run
 from wordtrace.errors import WordtraceError
 from wordtrace.warehouse import project
 from wordtrace.warehouse.builder import Builder, Outcome
@@ -23,9 +23,12 @@ def run(folder: Folder = ".", *, scheduler: str | None = None) -> None:
     """Ingest, build and report, then print the main numbers. It skips what is up to date."""
     root = find_study(folder)
     with Builder(root, scheduler) as builder:
-        if not _last_build(root) or _seems_edited(root):
+        ingested, notes = None, last_ingest.recall(root)
+        if notes is None:
             builder.warm_up()
-        ingested = ingest(root, scheduler=scheduler)
+            ingested = ingest(root, scheduler=scheduler)
+        else:
+            log.info("\n".join([*notes, "The store is up to date."]))
         outcome = _last_build(root)
         if outcome:
             log.info("The marts are up to date.")
@@ -39,7 +42,8 @@ def run(folder: Folder = ".", *, scheduler: str | None = None) -> None:
         summary = last_run.recall(root, "report", state)
         _print(root, _report(root) if summary is None else summary)
     try:
-        ingested.check()
+        if ingested:
+            ingested.check()
     except WordtraceError as error:
         raise type(error)("\n".join(filter(None, [str(error), outcome.error]))) from None
     if outcome.error:
@@ -50,11 +54,13 @@ def ingest(folder: Folder = ".", *, scheduler: str | None = None) -> "Ingested":
     from wordtrace.ingest.run import ingest_study
     from wordtrace.study.loading import load_study
 
-    study = load_study(folder)
-    with locked(study.root):
+    with locked(root := find_study(folder)):
+        began, study = last_ingest.begin(root), load_study(root)
         ingested = ingest_study(study, scheduler)
         metrics = list(dict.fromkeys(study.settings.metrics))
-        project.prepare(study.root, ingested.analyses, metrics)
+        project.prepare(root, ingested.analyses, metrics)
+        if ingested.is_whole and not any(model.recording for model in study.settings.models):
+            last_ingest.remember(root, study.paths, began, ingested.notes)
     return ingested
 
 
@@ -105,12 +111,6 @@ def _last_build(root: Path) -> Outcome | None:
     state = [last_run.build_inputs(root), last_run.build_outputs(root)]
     outcome = last_run.recall(root, "build", state)
     return Outcome(*outcome) if outcome else None
-
-
-def _seems_edited(root: Path) -> bool:
-    """A guess at whether ingest will find something new, so that dbt can load meanwhile."""
-    built = current_snapshot(root).stat().st_mtime
-    return (root / STUDY_FILE).stat().st_mtime > built
 
 
 def _report(root: Path) -> str:

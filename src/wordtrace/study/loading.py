@@ -3,7 +3,7 @@
 import difflib
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path, PurePath
 from typing import Any
@@ -30,10 +30,12 @@ class Study:
     root: Path
     settings: Settings
     text: str
+    paths: set[Path] = field(default_factory=set, compare=False)  # All that `path` has given.
 
     def path(self, written: str) -> Path:
         """Where a path in study.yml points."""
-        return self.root / Path(written).expanduser()
+        self.paths.add(path := self.root / Path(written).expanduser())
+        return path
 
 
 class _Loader(yaml.BaseLoader):
