@@ -6,8 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from support import udf_definitions as plain
 
-from wordtrace.udfs.movement import basis, movement
+from wordtrace.udfs.movement import basis
 from wordtrace.udfs.pairs import pair_cosines, pair_scores, standardized_cosines
+from wordtrace.udfs.vectors import compare_rows
 
 
 def checkpoint(words, width, dtype="f2", seed=0):
@@ -73,7 +74,7 @@ def test_standardized_cosines():
 def test_movement(dtypes):
     before, after = checkpoint(20, 333, dtypes[0]), checkpoint(30, 333, dtypes[1], seed=1)
     rows, other_rows = np.arange(20), np.arange(29, 9, -1)
-    cosines, distances = movement(before, np.r_[rows, -1, 0], after, np.r_[other_rows, 0, -1])
+    cosines, distances = compare_rows(before, np.r_[rows, -1, 0], after, np.r_[other_rows, 0, -1])
     a, b = before.astype(float), after[other_rows].astype(float)
     assert_allclose(cosines, [*plain.cosine(a, b), np.nan, np.nan], atol=1e-14)
     assert_allclose(distances, [*np.linalg.norm(a - b, axis=1), np.nan, np.nan], rtol=1e-14)
@@ -81,16 +82,19 @@ def test_movement(dtypes):
 
 def test_words_that_stay_put():
     matrix, rows = checkpoint(200, 777), np.arange(200)
-    assert_array_equal(movement(matrix, rows, matrix.astype("f4"), rows), [[1] * 200, [0] * 200])
+    assert_array_equal(
+        compare_rows(matrix, rows, matrix.astype("f4"), rows), [[1] * 200, [0] * 200]
+    )
 
 
 def test_movement_needs_equal_widths():
     with pytest.raises(ValueError, match="width"):
-        movement(checkpoint(1, 3), [0], checkpoint(1, 4), [0])
+        compare_rows(checkpoint(1, 3), [0], checkpoint(1, 4), [0])
 
 
-def test_basis_is_the_principal_plane_whatever_the_order_or_offset():
-    vectors = checkpoint(10, 30, "f8")
+@pytest.mark.parametrize("shape", [(10, 30), (300, 30), (300, 400)])
+def test_basis_is_the_principal_plane_whatever_the_order_or_offset(shape):
+    vectors = checkpoint(*shape, "f8")
     axes = basis(vectors)
     principal = np.linalg.eigh(np.cov(vectors.T)).eigenvectors.T[::-1][:2]
     assert_allclose(np.abs(axes @ principal.T), np.eye(2), atol=1e-10)
