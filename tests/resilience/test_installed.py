@@ -98,4 +98,4 @@ def test_an_installed_wordtrace_runs_and_writes_only_in_the_study(wheel, tmp_pat
     call(scripts / "pip", "install", "--target", tmp_path / "old", "duckdb==1.4.*")
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "old")}
     printed = call(scripts / "python", "-c", OLD_CLIENT, cwd=tmp_path / study, env=environment)
-    assert printed.split() == [str(145 * 357), "16"] * 2 + ["0.728"]
+    assert printed.split() == [str(145 * 357), "21"] * 2 + ["0.728"]

@@ -25,6 +25,16 @@ def test_a_notebook_runs_and_has_its_pictures_saved(name, tmp_path):
     assert "Report: " in execute(nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4), tmp_path)
 
 
+def test_the_acquisition_notebook_finds_that_frequent_words_come_first(tmp_path):
+    notebook = nbformat.read(NOTEBOOKS / "acquisition.ipynb", 4)
+    first = next(cell for cell in notebook.cells if cell.cell_type == "code")
+    first.source += "\nSTEPS = 120\ntorch.set_num_threads(1)"
+    printed = execute(notebook, tmp_path).splitlines()
+    slopes = [float(line.split("│")[3]) for line in printed if "│ log_frequency" in line]
+    assert len(slopes) == 2
+    assert max(slopes) < 0
+
+
 def test_the_papers_ktkt_result_is_reproduced(real_hub, shared_data, tmp_path, monkeypatch):
     monkeypatch.setenv("GLOVE_FILE", str(shared_data / "vectors" / "glove.6B.50d.subset.txt.gz"))
     printed = execute(nbformat.read(NOTEBOOKS / "paper.ipynb", 4), tmp_path)
