@@ -51,9 +51,13 @@ class SurprisalCurve:
                 name = f"{part.path.parent.name}/{part.path.name}"
                 yield SurprisalFileRow(self.model, step, name, len(part.words))
 
+    @property
+    def is_scored(self) -> bool:
+        return any(scores.rows.files for scores in self.steps.values())
+
     def why_none(self) -> str | None:
         """Why the model has no surprisal at any step, as the end of a sentence."""
-        if any(scores.rows.files for scores in self.steps.values()):
+        if self.is_scored:
             return None
         if why := self.curve.plan.source.unscorable:
             return f"it {why}"
@@ -62,11 +66,10 @@ class SurprisalCurve:
 
     def notes(self) -> Iterator[str]:
         source = self.curve.plan.source
-        if why := self.why_none():
-            if source.text:
-                yield f"It has no surprisal: {why}."
+        if source.text and (why := self.why_none()):
+            yield f"It has no surprisal: {why}."
+        if not (self.text and self.is_scored):
             return
-        assert self.text
         if source.text and source.text.recipe != self.text.recipe:
             yield "Its surprisal was not taken in this study's contexts."
         if any(verdict.reason == FROZEN for verdict in self.curve.verdicts.values()):

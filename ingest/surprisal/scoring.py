@@ -26,9 +26,9 @@ def score_all(pool: Workers, curves: list[SurprisalCurve], downloads: Downloads)
     with bar("Surprisal", total=total, unit=" checkpoints") as progress:
         # A model that can't be loaded shows that at one step, before the others are downloaded.
         failures = _score(pool, [due[0] for _, due in dues], progress.update)
-        rest = [job for curve, due in dues if not curve.why_none() for job in due[1:]]
+        rest = [job for curve, due in dues if curve.is_scored for job in due[1:]]
         failures += _score(pool, rest, progress.update)
-    if curves[0].curve.plan.tracked.text and (none := [c.model for c in curves if c.why_none()]):
+    if curves[0].curve.plan.tracked.text and (none := [c.model for c in curves if not c.is_scored]):
         log.info("%d of %d models have no surprisal: %s.", len(none), len(curves), ", ".join(none))
     return failures
 

@@ -3,7 +3,9 @@
 import logging
 import shutil
 
+import peft
 import pytest
+import torch
 import transformers
 from distributed import LocalCluster
 from support.hub import Hub
@@ -135,6 +137,37 @@ def test_the_base_model_is_scored_as_step_0(lab, lines):
     (lab.root / "run/step0").rename(lab.root / "base")
     lab.set(models=[RUN | {"base": "base"}]).ingest().check()
     assert_surprisals(shown_surprisals(lab, "run")[0], load(lab.root / "base"), lines, WORDS[:10])
+
+
+def test_an_adapter_is_scored_on_its_base_with_its_hidden_layers(lab, lines):
+    base = lab.root / "run/step20"
+    for step in (1, 2):
+        settings = peft.LoraConfig(target_modules=["dense"], init_lora_weights=False)
+        adapted = peft.get_peft_model(load(base), settings).eval()
+        adapted.save_pretrained(lab.root / f"lora/checkpoint-{step}")
+    lora = {"name": "lora", "checkpoints": "lora", "base": "run/step20"}
+    lab.set(models=[lora]).ingest().check()
+    assert "give it a hidden layer" in lab.notes()  # Its embeddings are frozen.
+    lab.set(models=[lora, lora | {"layer": [2]}]).ingest().check()
+    shown = shown_surprisals(lab, "lora-L2")
+    assert list(shown) == [0, 1, 2]
+    assert_surprisals(shown[0], load(base), lines, WORDS[:10])
+    assert_surprisals(shown[2], adapted, lines, WORDS[:10])
+
+
+def test_a_step_whose_main_weight_file_is_a_copy_is_not_scored_from_it(lab, lines):
+    torch.save(load(lab.root / "run/step0").state_dict(), lab.root / "run/step0/pytorch_model.bin")
+    shutil.copy(lab.root / "run/step20/model.safetensors", lab.root / "run/step0")
+    lab.ingest().check()
+    assert set(lab.statuses().values()) == {"ok"}
+    assert list(shown_surprisals(lab, "run")) == [10, 20]
+    assert "Step 0: its main weight file is not that step's" in lab.notes()
+
+
+def test_a_study_without_surprisal_does_not_look_for_heads(lab, lines, monkeypatch):
+    monkeypatch.setattr(whole.WholeModel, "lacks_head", None)
+    lab.set(surprisal=None).ingest().check()
+    assert lab.notes() == ""
 
 
 def test_a_checkpoint_is_announced_downloaded_and_loaded_once(

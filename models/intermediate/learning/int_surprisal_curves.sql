@@ -1,11 +1,12 @@
--- The surprisals of each run of several steps, numbered so as to fill a matrix.
+-- The surprisals of each run of several steps, numbered so as to fill a matrix. A word is
+-- spelled out at its last step alone.
 with surprisals as (select * from {{ ref('word_surprisal') }}),
 
 words as (
     select
         model,
         word,
-        arg_max(chance, step) as chance,
+        max(step) as last_step,
         row_number() over (partition by model order by word) - 1 as word_number
     from surprisals
     group by model, word
@@ -16,8 +17,8 @@ select
     model,
     word_number,
     step,
-    word,
+    if(step = last_step, word, null) as word,
     surprisal,
-    words.chance
+    chance
 from surprisals
 inner join words using (model, word)

@@ -20,7 +20,8 @@ COLUMNS = {
 
 
 def fits(points: Any) -> Any:
-    a_word = np.unique(points["word_number"], return_index=True)[1]
+    named = np.flatnonzero(points["word"])
+    a_word = named[np.argsort(points["word_number"][named])]
     steps, columns = np.unique(points["step"], return_inverse=True)
     curves = np.full((len(a_word), len(steps)), np.nan)
     curves[points["word_number"], columns] = points["surprisal"]

@@ -30,13 +30,14 @@ def status(folder: Folder = ".") -> str:
     table: list[tuple[object, ...]] = [("model", "ok", "missing", "suspect", "to fetch")]
     remarks: list[str] = []
     runs: list[list[Checkpoint]] = []  # The checkpoints that ingest would have to run.
-    surveys = [_survey(source, tracked, table, remarks, runs) for source in sources]
+    stored_curves: dict[str, Curve] = {}
+    surveys = [_survey(source, tracked, table, remarks, runs, stored_curves) for source in sources]
     curves = {model: curve for survey in surveys for model, curve in (survey or {}).items()}
-    for curve in surprisal_curves(curves):
+    for curve in surprisal_curves(stored_curves):
         if due := curve.due():
             runs.append([checkpoint for _, checkpoint in due])
             remarks.append(f"{curve.model}: ingest would score {len(due):,} steps for surprisal.")
-        else:
+        elif curve.model in curves:
             remarks += (f"{curve.model}: {note}" for note in curve.notes())
     if amount := estimate(runs):
         remarks.append(f"Running the models would download {amount}.")
@@ -60,6 +61,7 @@ def _survey(
     table: list[tuple[object, ...]],
     remarks: list[str],
     runs: list[list[Checkpoint]],
+    stored_curves: dict[str, Curve],
 ) -> dict[str, Curve] | None:
     """A source's models, if an ingest would find nothing to read and none of them unusable."""
     name, to_fetch = source.entry.name, defaultdict(list)
@@ -80,7 +82,7 @@ def _survey(
                     count = len(words & tracked.roles.keys()) or len(words)
                     to_fetch[count].append(step if owner is plan else 0)
             plan.settle()
-        curves = curves_of(plan)
+        stored_curves |= (curves := curves_of(plan))
     except WordtraceError as error:
         table += [(model, "-", "-", "-", "?") for model in source.layers]
         remarks.append(f"{name}: {error}")
