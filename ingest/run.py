@@ -137,7 +137,8 @@ def ingest_study(study: Study, scheduler: str | None = None) -> Ingested:
         if not curves:
             raise failures[sources[0]]
         left_out = failures.explained(sources)
-        unscored = score_all(pool, surprisal_curves(curves), downloads)
+        scored = surprisal_curves(curves)
+        unscored = score_all(pool, scored, downloads)
         manifest = manifest_tables(study, tracked, curves, left_out)
         write_manifest(store, manifest)
     plans = [plan for plan in plans if plan.source not in failures]
@@ -146,7 +147,8 @@ def ingest_study(study: Study, scheduler: str | None = None) -> Ingested:
     shown = {(c.plan.source, step) for c in curves.values() for step in c.verdicts}
     unread = [str(outcome.problem) for outcome in outcomes if outcome.failed]
     read, (settings,) = sum(outcome.read for outcome in outcomes), manifest["settings"]
-    is_whole = not (left_out or unscored or any(outcome.problem for outcome in outcomes))
+    is_due = any(curve.due() for curve in scored) or any(outcome.problem for outcome in outcomes)
+    is_whole = not (left_out or is_due)
     result = Ingested(
         len(shown), read, unread + unscored, left_out, settings.analyses, [*tracked.notes], is_whole
     )

@@ -311,7 +311,7 @@ class Embeddings(Tokenized):
                 commit=revision.commit,
                 tokens_seen=revision.tokens_seen,
                 scorer=partial(model.surprisals, self._to_score) if self._to_score else None,
-                download_size=model.download_size,
+                download_size=partial(model.download_size, self.entry.hidden_layers),
             )
             checkpoints.append(checkpoint)
         return checkpoints

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from wordtrace.base.extras import require
 from wordtrace.errors import WordtraceError
@@ -32,7 +33,13 @@ class WholeModel:
     version: str
     scratch: Path
 
-    def download_size(self) -> int:
+    def check(self, layers: list[int]) -> None:
+        """Refuse the layers that its config rules out, before anything is downloaded."""
+        if layers and (self.place.repo or (self.base and self.base.repo)):
+            check_hidden_layers(self.place, layers, self.base)
+
+    def download_size(self, layers: list[int]) -> int:
+        self.check(layers)
         return sum(place.download_size() for place in (self.place, self.base) if place)
 
     def lacks_head(self) -> str | None:
@@ -49,15 +56,14 @@ class WholeModel:
 
     def hidden_layers(self, layers: list[int], text: SampledText | None, wanted: Wanted) -> Fetched:
         """With `text`, it also stores the surprisals that are lacking, while the model is there."""
-        if self.place.repo or (self.base and self.base.repo):
-            check_hidden_layers(self.place, layers, self.base)
+        self.check(layers)
         with self._on_disk() as (folder, base):
             model = self._scored(text, folder, base) if text else None
             model = model or load_backbone(folder, base, name=str(self.place))
             vectors = read_layers(model, self.tokenizer(), wanted, layers)
         return Fetched([[WordRows(list(wanted), vectors[layer])] for layer in layers])
 
-    def _scored(self, text: SampledText, folder: Path, base: Path | None) -> object:
+    def _scored(self, text: SampledText, folder: Path, base: Path | None) -> Any:
         """The backbone of the model that was loaded for its surprisals, if one was."""
         if not (scores := Scores(text, self.version)).lacking():
             return None

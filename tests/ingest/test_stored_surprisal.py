@@ -110,7 +110,9 @@ def test_models_and_words_without_surprisal_are_named_and_counted(lab, lines, ca
         words=[*WORDS[:10], *WORDS[35:38], "strange"],
     )
     with caplog.at_level(logging.INFO, "wordtrace"):
-        lab.ingest().check()
+        ingested = lab.ingest()
+    ingested.check()
+    assert not ingested.is_whole  # The one that failed to load is tried again.
     notes = {row["model"]: " ".join(row["notes"]) for row in lab.manifest("models")}
     assert "4 of 5 models have no surprisal: tagger, broken, bare, static" in caplog.text
     assert "GPTNeoXForSequenceClassification, which has no language-modelling" in notes["tagger"]
