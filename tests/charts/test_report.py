@@ -31,11 +31,12 @@ SPOILT_LABELS = """() => [...document.querySelectorAll(".stage svg text")].filte
     const shown = own.width && text.getAttribute("opacity") !== "0";
     return shown && (cut || size < 9.5 || text.textContent.endsWith("…"));
 }).map(text => text.textContent)"""
-# Words and numbers of the opening table that run over two lines.
+# Words and numbers in tables that run over two lines.
 SPLIT_WORDS = """() => {
     const [split, range] = [[], document.createRange()];
-    const texts = document.createTreeWalker(document.getElementById("results"), 4);
+    const texts = document.createTreeWalker(document.querySelector("main"), 4);
     while (texts.nextNode()) {
+        if (!texts.currentNode.parentElement.closest("table")) continue;
         for (const word of texts.currentNode.data.matchAll(/[\\w.,]+/g)) {
             range.setStart(texts.currentNode, word.index);
             range.setEnd(texts.currentNode, word.index + word[0].length);
@@ -134,7 +135,7 @@ def test_it_says_what_comes_first(learned, report_of, visit):
     page = visit(report_of("learned"))
     told = findings(page)
     assert re.search(
-        r"In one, .*\(embeddings\).* first.*last .*surprisal", told["What comes first"]
+        r"first for .*n.size \(embeddings\).*256 for .*surprisal", told["What comes first"]
     )
     assert "more frequent words are acquired earlier" in told["Which words come first"]
     assert "n.size has an R² of 0.9" in told["What the vectors hold"]

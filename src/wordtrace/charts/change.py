@@ -13,6 +13,7 @@ from wordtrace.charts.wording import counted, joined, sentences
 from wordtrace.errors import WordtraceError
 
 BAR = "#0072B2"
+TOP = 15
 BARS_WIDTH, LIST_WIDTH = 220, 290
 PAGE_WIDTH = BARS_WIDTH + 2 * LIST_WIDTH
 LISTS = {"toward": "Toward", "away": "Away from"}
@@ -23,7 +24,7 @@ def changes(
     study: AnyStudy = ".",
     *,
     models: Names = None,
-    top: int = 15,
+    top: int = TOP,
     by: Literal["rank", "frequency"] = "rank",
 ) -> Figure:
     """The words that changed most over a run, or all words' changes against their frequency."""
@@ -122,7 +123,9 @@ def ranking(
     for place, (side, heading) in enumerate(LISTS.items()):
         at = alt.value(BARS_WIDTH + 16 + place * LIST_WIDTH)
         cells = base.mark_text(align="left", color=theme.INK, limit=LIST_WIDTH - 16)
-        head = theme.source([{"side": heading}]).mark_text(align="left", color=theme.INK, fontWeight="bold")
+        head = theme.source([{"side": heading}]).mark_text(
+            align="left", color=theme.INK, fontWeight="bold"
+        )
         layers.append(cells.encode(x=at, text=f"{side}_cell:N"))
         layers.append(head.encode(x=at, y=alt.value(-6), text="side:N"))
     if typical is not None:

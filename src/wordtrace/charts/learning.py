@@ -153,7 +153,7 @@ def _predictor_panel(marts: Marts, rows: list[Row], share: Measure) -> Panel:
         base.mark_bar(color=color, size=6).encode(share.on(alt.X, "r2_added"), x2=from_0),
         title=f"What predicts a word's age in {marts.run_name(model)}",
         note=sentences(
-            "Pale bar: adjusted R² alone. Dark bar: what it adds to the others.",
+            "Wide bar: adjusted R² alone. Narrow bar: what it adds to the others.",
             "In brackets: when words with more of it come, where the 95% interval tells."
             * any(map(direction, rows)),
         ),

@@ -110,15 +110,20 @@ def facts(marts: Marts, model: str, words: Sequence[str]) -> dict[str, list[str]
     told: dict[str, list[str]] = {name: [] for name in words}
     for table, tell in FACTS.items():
         if marts.has(table):
-            models = marts.layers_of(model) if table == "word_acquisition" else [model]
-            query = f"select distinct on (word) * from {table} where word in ? and model in ?"
-            for row in marts.rows(f"{query} order by model", words, models):
+            source = _dating(marts, model) if table == "word_acquisition" else model
+            for row in marts.rows(f"from {table} where word in ? and model = ?", words, source):
                 told[row["word"]] += tell(marts, row)
     if marts.has("word_norms"):
         rows = marts.rows("from word_norms where word in ? order by norm, property", words)
         for name, own in split(rows, "word").items():
             told[name] += map(_norm, split(own[:MOST_NORMS], "norm").values())
     return told
+
+
+def _dating(marts: Marts, model: str) -> str:
+    """The model that has this run's ages or, if it has none, another run's."""
+    dated = marts.leading(marts.column("select distinct model from word_acquisition"))
+    return min(dated, key=lambda name: name not in marts.layers_of(model))
 
 
 def _norm(rows: list[Row]) -> str:
@@ -159,7 +164,7 @@ def _change(marts: Marts, row: Row) -> Iterator[str]:
         yield "It never learned: its vector did not turn, while others did."
         return
     moves = [
-        f"{direction} {joined(listed(row[column]), 3)}"
+        f"{direction} {joined(row[column][:3])}"
         for column, direction in (("toward", "toward"), ("away", "away from"))
         if row[column]
     ]
@@ -168,12 +173,13 @@ def _change(marts: Marts, row: Row) -> Iterator[str]:
 
 
 def _acquired(marts: Marts, row: Row) -> Iterator[str]:
+    start = f"By its surprisal in {marts.run_name(row['model'])}, it was"
     if row["acquired_step"] is not None:
         age = f"{round(row['acquired_step']):,}"
         when = f"step {age}" if marts.series[row["model"]].unit == "step" else f"{age} words"
-        yield f"By its surprisal, it was acquired at about {when}."
+        yield f"{start} acquired at about {when}."
     else:
-        yield f"By its surprisal, it was {NO_AGE[row['status']]}."
+        yield f"{start} {NO_AGE[row['status']]}."
 
 
 FACTS = {

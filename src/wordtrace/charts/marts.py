@@ -72,15 +72,17 @@ class Marts:
             self.steps[row["model"]][row["step"]] = row["tokens_seen"]
             self._labels[row["model"], row["step"]] = row["label"]
         n_static = sum(row["is_static"] for row in self.models.values())
-        colors = palette(len(self.models) - n_static, n_static)
+        # The clearest colours come last, and go to the models that are no hidden layer.
+        names = sorted(self.models, key=lambda name: not self.is_hidden(name))
+        colors = dict(zip(names, palette(len(names) - n_static, n_static), strict=True))
         self.series = {
             name: Series(
-                color,
+                colors[name],
                 row["n_steps"] > 1,
                 row["is_static"],
                 row["step_unit"] if row["final_label"].isdigit() else "final",
             )
-            for (name, row), color in zip(self.models.items(), colors, strict=True)
+            for name, row in self.models.items()
         }
         self.runs = [name for name, each in self.series.items() if each.is_run]
         self.timed = [name for name in self.runs if self.series[name].unit != "final"]
@@ -139,6 +141,9 @@ class Marts:
         rows.sort(key=lambda row: depth.get(row["layer"]) or int(row["layer"]))
         return [row["model"] for row in rows]
 
+    def is_hidden(self, model: str) -> bool:
+        return (self.models[model]["layer"] or "").isdigit()
+
     def layer_name(self, model: str) -> str:
         layer = self.models[model]["layer"] or "input"
         return {"input": "embeddings", "output": "output layer"}.get(layer, f"layer {layer}")
@@ -158,10 +163,14 @@ class Marts:
     def leading(self, models: Container[str]) -> list[str]:
         """The main model, one of each group of seeds, and then the others from the largest."""
         main = self.main_model()
-        rows = [row for row in reversed(self.models.values()) if row["model"] in models]
-        rows.sort(key=lambda row: (row["model"] != main, row["model"] not in self.layers_of(main)))
-        seeds = [part[-1] for group, part in split(rows, "model_group").items() if group]
-        return list(dict.fromkeys(row["model"] for row in [*rows[:1], *seeds, *rows]))
+        own, rows = self.layers_of(main), [row for n, row in self.models.items() if n in models]
+        seeds = [part[0]["model"] for group, part in split(rows, "model_group").items() if group]
+
+        def rank(name: str) -> tuple[Any, ...]:
+            width = self.models[name]["width"]
+            return name != main, self.is_hidden(name), name not in seeds, name not in own, -width
+
+        return sorted((row["model"] for row in rows), key=rank)
 
     def label(self, model: str, step: int) -> str:
         """A step in a table or a tooltip: 3,000, 1990, base, final or static."""

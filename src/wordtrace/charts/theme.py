@@ -22,11 +22,10 @@ INK, MUTED, RULE, GRID, PAPER = "#222222", "#666666", "#bbbbbb", "#ececec", "#ff
 GREYS = (INK, "#8a8a8a", "#8c7b6b", "#6b7f8c")
 SIZE, SMALL = (400, 260), (290, 200)
 ROW_HEIGHT = 24
-# Okabe and Ito's six. Each further colour is the furthest in OKLab from those before it, among
-# those that show on white and on black.
+# Okabe and Ito's six. The others are far apart in OKLab, and show on white and on black.
 COLORS = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#902090"),
-    *("#20E888", "#705800", "#8870F8", "#B00028", "#D8B0F8", "#88B000", "#906078"),
+    *("#705800", "#8870F8", "#B00028", "#88B000", "#D8B0F8", "#20E888", "#906078"),
     *("#5840C8", "#B0C898", "#007800", "#908040", "#F8A098", "#C83080"),
 )
 FEW_COLORS = 6

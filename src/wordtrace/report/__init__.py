@@ -9,6 +9,7 @@ from wordtrace.base.atomic import replacing
 from wordtrace.base.folder import REPORT
 from wordtrace.charts.marts import opened
 from wordtrace.charts.saving import vega_bundle
+from wordtrace.report.findings import findings
 from wordtrace.report.frozen import freeze
 from wordtrace.report.rendering import render
 
@@ -18,8 +19,9 @@ def write_report(root: Path) -> Path:
     # Bundling Vega takes about as long as the charts do, and leaves Python free.
     with ThreadPoolExecutor(1) as pool, opened(root) as marts, debug_mode(False):
         vega = pool.submit(vega_bundle)
-        answers, omissions = freeze(marts)
-        page = render(root, marts, vega.result(), answers=answers, omissions=omissions)
+        found = findings(marts)
+        answers, omissions = freeze(marts, [word for each in found for word in each.words])
+        page = render(root, marts, found, vega.result(), answers=answers, omissions=omissions)
     with replacing(root / REPORT) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace")
     return root / REPORT

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wordtrace.charts.change import never_learned
 from wordtrace.charts.distances import CHANCE
 from wordtrace.charts.learning import direction
-from wordtrace.charts.marts import Marts, listed, split
+from wordtrace.charts.marts import Marts, split
 from wordtrace.charts.pairs import UNRELATED
 from wordtrace.charts.stages import telling_runs
 from wordtrace.charts.theme import Row
@@ -16,6 +16,7 @@ MOST_BENCHMARKS = 3
 NAMED = 3  # The models that a sentence names before it counts the rest.
 SHORT = 60  # The letters of names that a finding's first sentence has room for.
 LISTED_WORDS = 6
+MEASURES = {"similarity": "similarity on ", "probe": "the probe of ", "surprisal": ""}
 HUMAN = "baseline = 'human' and metric = 'ktcos'"
 
 
@@ -164,21 +165,30 @@ def _by_time(marts: Marts, milestones: list[Row], share: int) -> dict[str, list[
 
 
 def _order(marts: Marts) -> Iterator[Finding]:
+    """The first measure to get there, and then those that the paper's conjecture is about."""
+
+    def when(row: Row) -> str:
+        return marts.by(row["model"], row["step_90"], row["step_90_or_earlier"])
+
     for model, curves in list(telling_runs(marts).items())[:1]:
-        rows = [row for row in curves if row["step_90"] is not None]
-        (first, early), *rest = sorted(split(rows, "step_90").items())
-        name, quickest = marts.run_name(model), joined((row["curve"] for row in early), 1)
-        soon = marts.by(early[0]["model"], first, early[0]["step_90_or_earlier"])
-        if not rest:
-            answer = f"In {name}, every measure that gained made 90% of its gain {soon}."
+        rows, name = [row for row in curves if row["step_90"] is not None], marts.run_name(model)
+        (_, early), *later = sorted(split(rows, "step_90").items())
+        if not later:
+            answer = f"In {name}, every measure that gained made 90% of it {when(early[0])}."
             yield Finding("What comes first", answer, "These checkpoints can't put them in order.")
             return
-        last, late = rest[-1]
+        kinds = split((row for row in rows if row not in early), "kind")
+        similar = kinds.get("similarity", [])
+        others = [*similar[:1], *similar[1:][-1:], *kinds.get("surprisal", [])] or later[-1][1][:1]
+        first = joined((MEASURES[row["kind"]] + row["curve"] for row in early), 1)
+        then = ", and ".join(
+            f"{when(tied[0])} for {joined(MEASURES[row['kind']] + row['curve'] for row in tied)}"
+            for _, tied in sorted(split(others, "step_90").items())
+        )
         yield Finding(
             "What comes first",
-            f"In {name}, {quickest} made 90% of the gain first, {soon}.",
-            f"The last to do so: {joined((row['curve'] for row in late), 2)}, "
-            f"{marts.by(late[0]['model'], last, False)}. These steps have no intervals.",
+            f"In {name}, 90% of the gain came first for {first}, {when(early[0])}.",
+            f"It came {then}. These steps have no intervals.",
         )
 
 
@@ -252,7 +262,7 @@ def _changed(marts: Marts) -> Iterator[Finding]:
             "What changed most",
             f'In {model}, "{top["word"]}" turned furthest between {first} and {final}.',
             sentences(
-                f"It moved toward {joined(listed(top['toward']), 3)}." if top["toward"] else "",
+                f"It moved toward {joined(top['toward'][:3])}." if top["toward"] else "",
                 "If step 0 is a random start, much of that order is chance." if untrained else "",
                 marts.undecided_note([model]),
                 never_learned(marts, model) if marts.has("word_change") else "",

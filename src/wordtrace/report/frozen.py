@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from wordtrace.charts import atlas, lives
+from wordtrace.charts.change import TOP
 from wordtrace.charts.marts import Marts
 from wordtrace.charts.pairs import pair_notes
 from wordtrace.charts.uses import NEIGHBOR_COLUMNS
@@ -15,10 +16,17 @@ from wordtrace.study.steps import log_spaced
 Answer = tuple[list[str], Any]
 
 
-def freeze(marts: Marts) -> tuple[list[Answer], list[str]]:
-    """The answers, and a sentence on each thing that they leave out."""
+def freeze(marts: Marts, named: list[str]) -> tuple[list[Answer], list[str]]:
+    """The answers, and a sentence on each thing that they leave out.
+
+    The `named` words get pages before others, and so do those that the report ranks.
+    """
     omissions = limits.thin_steps(marts)
-    questions = Questions(marts)
+    if marts.has("word_change"):
+        query = "from word_change where list_contains(?, model) and rank <= ? order by rank, word"
+        ranked = marts.rows(query, marts.leading(marts.runs)[: limits.MOST_RANKINGS], TOP)
+        named = named + [row["word"] for row in ranked]
+    questions = Questions(marts, named)
     omissions += [*_limit_pairs(questions), *_limit_words(questions)]
     return list(_answers(questions)), omissions
 

@@ -14,8 +14,8 @@ MOST_PANELS = 9
 MOST_RUNS = 4
 MOST_RANKINGS = 2
 MOST_MAP_POINTS = 400_000
-MOST_MAP_CHECKPOINTS = 80
-MOST_PAGE_VALUES = 600_000  # The numbers and neighbours on all words' pages together.
+MOST_MAP_CHECKPOINTS = 160
+MOST_PAGE_VALUES = 1_000_000  # The numbers and neighbours on all words' pages together.
 MOST_SEARCH_WORK = 4e10  # The multiplications that finding those neighbours may take.
 
 

@@ -13,6 +13,7 @@ from wordtrace.charts.marts import Marts, pick, split
 from wordtrace.charts.uses import NEIGHBOR_COLUMNS
 from wordtrace.report import templates
 from wordtrace.report.figures import Figures, by_column
+from wordtrace.report.limits import MOST_WORDS
 from wordtrace.report.sections import sections
 from wordtrace.study.steps import log_spaced
 
@@ -40,18 +41,22 @@ def rounded(values: Any) -> Any:
 class Questions:
     """The report sets the attributes that limit words, pairs and the map's steps."""
 
-    def __init__(self, marts: Marts) -> None:
+    def __init__(self, marts: Marts, first: Sequence[str] = ()) -> None:
         self.marts, self.figures = marts, Figures(marts)
         self.checkpoints = [(name, step) for name, steps in marts.steps.items() for step in steps]
         self.map_steps = {name: list(steps) for name, steps in marts.steps.items()}
         self.pair_stride = 1
         # The words that people asked for come first, so that a cut keeps them and the map
         # labels them. The others are shuffled, or both would favour the start of the alphabet.
+        scored = "or word in (select word from word_surprisal)" * marts.has("word_surprisal")
         tracked = marts.column(
-            "select word from word_tokens where n_tokens > 0 and role <> 'sense' group by word "
+            f"select word from word_tokens where (n_tokens > 0 {scored}) and role <> 'sense' "
+            "group by word "
             "order by not bool_or(is_own), min(role <> 'focus'), min(role <> 'extra'), md5(word)"
         )
-        self.tracked = list(dict.fromkeys([*self.figures.words, *tracked]))
+        self.tracked = list(
+            dict.fromkeys([*self.figures.words[:MOST_WORDS], *first, *self.figures.words, *tracked])
+        )
         self.n_mapped = self.n_paged = len(self.tracked)
         self._maps: dict[tuple[str, int], np.ndarray] = {}
 

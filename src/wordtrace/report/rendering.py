@@ -11,7 +11,7 @@ import pydantic_core
 
 from wordtrace.charts.marts import Marts
 from wordtrace.charts.wording import short_count
-from wordtrace.report.findings import findings
+from wordtrace.report.findings import Finding
 from wordtrace.report.overview import overview
 
 PAGE = Path(__file__).parent / "page"
@@ -24,6 +24,7 @@ def to_json(value: Any) -> bytes:
 def render(
     root: Path,
     marts: Marts,
+    findings: Sequence[Finding],
     vega: str,
     *,
     answers: Any = None,
@@ -52,7 +53,7 @@ def render(
         answers=_base64(packed),
         version=version,
         omissions=omissions,
-        findings=findings(marts),
+        findings=findings,
         **overview(marts),
     )
 

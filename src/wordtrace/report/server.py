@@ -17,6 +17,7 @@ from werkzeug.serving import BaseWSGIServer, make_server
 from wordtrace.charts.marts import Marts
 from wordtrace.charts.saving import vega_bundle
 from wordtrace.errors import WordtraceError
+from wordtrace.report.findings import findings
 from wordtrace.report.questions import QUESTIONS, Questions
 from wordtrace.report.rendering import render, to_json
 from wordtrace.results.published import connect, current_snapshot
@@ -85,7 +86,9 @@ def application(latest: Latest) -> flask.Flask:
     def page() -> str:
         vega = vega_bundle()
         with latest.questions() as (questions, version):
-            return render(latest.root, questions.marts, vega, version=version)
+            return render(
+                latest.root, questions.marts, findings(questions.marts), vega, version=version
+            )
 
     @app.get("/version")
     def version() -> flask.Response:

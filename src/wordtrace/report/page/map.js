@@ -1,7 +1,7 @@
 // The map of all words. It shows the rows of `charts.word_map`, whose chart is its SVG.
 
 import { Card } from "page/card.js";
-import { el, sentences } from "page/dom.js";
+import { count, el, sentences } from "page/dom.js";
 import { ramp, swatch } from "page/key.js";
 import { encodings, viewOf } from "page/layout.js";
 import { rule, tone } from "page/look.js";
@@ -167,7 +167,8 @@ export class WordMap extends Card {
 
   stepName() {
     const { model } = this.shown;
-    return (value) => model.moments[model.steps.indexOf(value)] ?? `about ${Math.round(value)}`;
+    return (value) =>
+      model.moments[model.steps.indexOf(value)] ?? `about ${count(Math.round(value))}`;
   }
 
   point(event) {

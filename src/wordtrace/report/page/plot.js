@@ -93,6 +93,7 @@ export class Plot extends Card {
     for (const element of this.picture.querySelectorAll(".role-mark > *")) {
       const name = element.__data__?.datum?.[this.keyed];
       element.classList.toggle("dim", chosen != null && name != null && name !== chosen);
+      element.classList.toggle("chosen", chosen != null && name === chosen);
     }
   }
 

@@ -8,10 +8,12 @@ import { Plot } from "page/plot.js";
 import { Ranking } from "page/ranking.js";
 import { ask } from "page/source.js";
 import { go, link, toWord } from "page/state.js";
-import { hasPage, specOf } from "page/study.js";
+import { hasPage, outline, specOf } from "page/study.js";
 
 // Panels up to this wide go three to a row.
 const NARROW = 320;
+// So many models' curves need wide panels, and one of them to stand out among pairs' levels.
+const isCrowded = outline.models.length > 6;
 
 const idOf = (title) => title.toLowerCase().replace(/\W+/g, "-");
 
@@ -27,10 +29,15 @@ function block({ caption, figures }) {
     panels.map((panel) => {
       const card = new (cardFor(call))();
       card.show({ spec: specOf(panel), call, activate });
+      if (call.name === "pair" && isCrowded) card.favour(outline.model);
       return card;
     }),
   );
-  const narrow = cards.length > 2 && cards.every((card) => card.shown.spec.width <= NARROW);
+  const narrow =
+    cards.length > 2 &&
+    cards.every(
+      (card) => card.shown.spec.width <= NARROW && !(isCrowded && card.keyed === "model"),
+    );
   const className = `figures ${narrow ? "narrow" : ""}`;
   return [
     el("p", { className: "caption" }, caption),

@@ -92,7 +92,7 @@ export function wordView(parent, isPair) {
     const list = async (index) => {
       if (!lives[index]) return null;
       const [word, { near }] = [paged[index], lives[index]];
-      if (!near.length) throw new Refusal(`${model.name} doesn't know "${word}".`);
+      if (!near.length) throw new Refusal(`${model.name} has no vector for "${word}".`);
       const { neighbors } = await ask("atlas", model.name);
       const lists = await Promise.all(
         beside(model).map(async (each) => {
