@@ -82,7 +82,10 @@ async function agreementFigure() {
       };
     })
     .filter((row) => row.similarity != null);
-  if (!rows.length) throw new Refusal(`${study.checkpoint(of, at)} has no values of this metric.`);
+  if (!rows.length)
+    throw new Refusal(
+      `${study.checkpoint(of, at)} has no such values on ${options.benchmark}. Choose another model or metric.`,
+    );
   // One scale serves all the model's steps, so that the points move and the axis doesn't.
   for (const { encoding } of spec.layer) {
     encoding.x.scale.domain = [Math.min, Math.max].map((end) =>

@@ -80,6 +80,7 @@ export function wordView(parent, isPair) {
     const lives = await Promise.all(paged.map((word) => ask("life", model.name, word, ...steps)));
     const told = lives.flatMap((life) => life.facts);
     facts.textContent = [...told, ...names.filter((name) => !hasPage(name)).map(whyNot)].join(" ");
+    if (!names.length) facts.textContent = "Type two words in the search field.";
     const others = isPair ? [] : (known[0]?.pairs ?? []);
     const links = others.map((other) => link(toPair(names[0], other), other));
     related.replaceChildren(...(links.length ? [el("span", {}, "Paired with"), ...links] : []));
