@@ -6,6 +6,7 @@ from itertools import combinations
 from xml.etree import ElementTree
 
 import altair as alt
+import duckdb
 import numpy as np
 import pytest
 import vl_convert
@@ -194,6 +195,11 @@ def test_a_static_models_significant_bias_is_ringed():
     svg = ElementTree.fromstring(vl_convert.vegalite_to_svg(chart.to_dict()))
     points = [each for each in svg.iter() if each.get("aria-roledescription") == "point"]
     assert [each.get("stroke") for each in points if not each.get("fill")] == ["#ff0000"]
+
+
+def test_results_without_todays_marts_ask_for_a_run():
+    with duckdb.connect() as con, pytest.raises(WordtraceError, match="`wordtrace run`"):
+        charts.distance(con.execute("create table models (model text)"))
 
 
 def test_twenty_series_differ_in_colour_and_neighbours_in_shape():

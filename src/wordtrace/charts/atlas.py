@@ -1,5 +1,6 @@
 """The map of all tracked words, in one frame for all of a model's steps."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from wordtrace.charts.wording import sentences
 from wordtrace.study.steps import log_spaced
 
 SIDE = 420
+OTHERS = "(rarer labels)"  # Those for which no colour is left.
 FRAME_STEPS = 16  # The steps whose words the frame is made to hold, and those of a word's trail.
 NOTE = "Each dot is a word, on the two directions in which the final vectors differ most."
 
@@ -144,6 +146,10 @@ def coloring(marts: Marts, name: str, model: str) -> tuple[alt.Color | None, dic
     if not kinds:
         return None, {}
     if isinstance(kinds[0], str):
+        if len(kinds) > len(theme.COLORS):
+            common = dict(Counter(sorted(values.values())).most_common(len(theme.COLORS) - 1))
+            values = {word: kind if kind in common else OTHERS for word, kind in values.items()}
+            kinds = [*sorted(common), OTHERS]
         colors = theme.word_palette(len(kinds))
         return theme.color(dict(zip(kinds, colors, strict=True)), "value"), values
     logarithmic = chosen.is_count or (chosen.is_step and marts.series[model].unit != "year")

@@ -74,10 +74,18 @@ def word(
                 if rows := marts.over_training(marts.pick_runs(chosen), x, query, *names):
                     panels.append(curve_panel(marts, table, rows, x))
         told = facts(marts, model, names)
-        note = sentences(*(fact for name in names for fact in told[name]))
+        note = sentences(
+            *(
+                sentences(f"{name}:" if names[1:] else "", *told[name])
+                for name in names
+                if told[name]
+            )
+        )
     title = theme.heading(" / ".join(names), note, 800) | {"fontSize": 20, "offset": 20}
-    row = alt.ConcatChart(concat=panels, columns=2, spacing=28)
-    return alt.VConcatChart(vconcat=[*tables, row], title=title, spacing=28)
+    own = alt.Resolve(scale={"color": "independent", "shape": "independent"})
+    curves = [alt.VConcatChart(vconcat=panels[1:], spacing=28, resolve=own)] if panels[1:] else []
+    row = alt.HConcatChart(hconcat=[panels[0], *curves], spacing=28, resolve=own)
+    return alt.VConcatChart(vconcat=[*tables, row], title=title, spacing=28, resolve=own)
 
 
 def nearest_rows(marts: Marts, model: str, words: Sequence[str], x: Axis) -> list[Row]:

@@ -30,7 +30,8 @@ def timeline(
         runs = dict.fromkeys(tuple(marts.layers_of(name)) for name in timed)
         found = [(run, stages(marts, run, baseline, metric)) for run in runs]
         panels = [_panel(marts, run, rows, x) for run, rows in found if rows]
-        return theme.grid(needed(panels, "a model with several known steps"))
+        figure = theme.grid(needed(panels, "a model with several known steps"))
+        return figure.resolve_scale(color="independent") if panels[1:] else figure
 
 
 def telling_runs(marts: Marts) -> dict[str, list[Row]]:

@@ -78,7 +78,9 @@ export function wordView(parent, isPair) {
     model = modelFor(known);
     controls.update();
     const lives = await Promise.all(paged.map((word) => ask("life", model.name, word, ...steps)));
-    const told = lives.flatMap((life) => life.facts);
+    const told = lives.flatMap(({ facts }, index) =>
+      isPair && facts.length ? [`${paged[index]}:`, ...facts] : facts,
+    );
     facts.textContent = [...told, ...names.filter((name) => !hasPage(name)).map(whyNot)].join(" ");
     if (!names.length) facts.textContent = "Type two words in the search field.";
     const others = isPair ? [] : (known[0]?.pairs ?? []);
