@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -12,7 +13,7 @@ import numpy as np
 import yaml
 from playwright.sync_api import Page, sync_playwright
 from safetensors.numpy import save_file
-from timing import BIN, command
+from timing import BIN, Result, command
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import wordtrace
@@ -20,6 +21,7 @@ import wordtrace
 WORDS, WIDTH = 30_000, 576
 STEPS = [0, *(2**power for power in range(19))]
 N_VISITS = 10
+TARGETS = {"Moving the map's step": 0.2, "A word's page": 1.0}
 # Milliseconds from an action until the page is complete and has been painted.
 WAIT = """async ([selector, value]) => {
     const [start, main] = [performance.now(), document.querySelector("main")];
@@ -79,7 +81,7 @@ def map_moves(page: Page) -> list[float]:
     return waits
 
 
-def waits(root: Path, words: list[str]) -> dict[str, list[float]]:
+def waits(root: Path, words: list[str]) -> list[list[float]]:
     explore = [BIN / "wordtrace", "explore", "--no-browser"]
     with (
         sync_playwright() as playwright,
@@ -89,28 +91,22 @@ def waits(root: Path, words: list[str]) -> dict[str, list[float]]:
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
             page.goto(f"{server.stdout.readline().strip()}#view=map", timeout=0)
             page.wait_for_selector("main[aria-busy=false]", timeout=0)
-            return {
-                "The first page, from the server's start": [page.evaluate("performance.now()")],
-                "Moving the map's step": map_moves(page),
-                "A word's page": word_pages(page, root, words),
-            }
+            return [map_moves(page), word_pages(page, root, words)]
         finally:
             server.terminate()
 
 
-def table(n_words: int = WORDS) -> list[list[str]]:
+def run(n_words: int = WORDS) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         words = write_study(root := Path(folder), n_words)
         for verb in ("ingest", "build"):
             command(root, "wordtrace", verb)
         found = waits(root, words)
-    title = f"`wordtrace explore`, {n_words:,} words × {len(STEPS)} steps × {WIDTH}"
-    rows = [[job, f"{median(ms):.0f} ms", f"{max(ms):.0f} ms"] for job, ms in found.items()]
-    return [[title, "Median", "Slowest"], *rows]
-
-
-if __name__ == "__main__":
-    from run import show
-
-    for index, row in enumerate(table()):
-        show(*row, header=index == 0)
+    size = f"{n_words:,} words × {len(STEPS)} steps × {WIDTH}"
+    for (job, target), milliseconds in zip(TARGETS.items(), found, strict=True):
+        yield (
+            f"{job} in `explore`, {size}, median",
+            "the target",
+            median(milliseconds) / 1000,
+            target,
+        )
