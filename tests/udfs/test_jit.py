@@ -23,9 +23,9 @@ def python(code, **environment):
 def site(tmp_path):
     """A copy of the package, as if installed."""
     source, package = Path(wordtrace.__file__).parent, tmp_path / "site" / "wordtrace"
-    shutil.copytree(source / "udfs", package / "udfs", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("errors.py", "caches.py"):
-        shutil.copy(source / name, package)
+    for name in ("udfs", "base"):
+        shutil.copytree(source / name, package / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(source / "errors.py", package)
     (package / "__init__.py").touch()
     return package.parent
 
