@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from wordtrace.base.folder import without_folders
 from wordtrace.ingest.files.benchmarks import AnalogyBenchmark
 from wordtrace.ingest.files.in_context import ContextPair
 from wordtrace.ingest.store.manifest import Manifest
@@ -27,14 +26,14 @@ def add_tracked(tables: Manifest, study: Study, tracked: Tracked) -> None:
     settings = study.settings
     tables["settings"].append(
         SettingsRow(
-            about=settings.about,
+            about=settings.about and study.shareable(settings.about),
             spelling=settings.spelling,
             subwords=settings.subwords,
             reference=settings.reference,
             baselines=settings.baselines,
             analyses=sorted(set(settings.analyses)),
             metrics=list(dict.fromkeys(settings.metrics)),
-            study_file=without_folders(study.text, study.root),
+            study_file=study.shareable(study.text),
         )
     )
     _add_words(tables, study, tracked)

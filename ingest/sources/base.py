@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from wordtrace.base.folder import without_folders
 from wordtrace.errors import NotFoundError, WordtraceError
 from wordtrace.ingest.store import format1
 from wordtrace.ingest.store.catalog import Store, Traits, digest
@@ -273,7 +272,7 @@ class Source(ABC):
             if Path(name).is_absolute():
                 name = os.path.relpath(path, root) if path.is_relative_to(root) else path.name
             text = text.replace(str(path), name)
-        return without_folders(text, root)
+        return self.study.shareable(text)
 
     @property
     def other_paths(self) -> list[str]:

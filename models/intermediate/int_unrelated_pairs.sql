@@ -8,21 +8,22 @@ words as (
     select
         model,
         word,
-        [word] as tokens
+        [word] as tokens,
+        false as is_tracked
     from background
     union all
     select
         model,
         word,
-        tokens
+        tokens,
+        true as is_tracked
     from {{ ref('word_tokens') }}
-    anti join background using (model)
     where n_tokens > 0 and absent_steps + zero_steps = 0 and role <> 'sense'
 ),
 
 drawn as (
     select * from words
-    qualify row_number() over (partition by model order by len(tokens), md5(word)) <= 40
+    qualify row_number() over (partition by model order by is_tracked, len(tokens), md5(word)) <= 40
 ),
 
 listed as (

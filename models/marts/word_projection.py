@@ -5,12 +5,13 @@ from typing import Any
 from wordtrace import per_checkpoint
 from wordtrace.warehouse.searches import plane
 
-COLUMNS = {"word": "varchar", "x": "double", "y": "double"}
+COLUMNS = {"word": "varchar"} | dict.fromkeys(("x", "y", "scaled_x", "scaled_y"), "double")
 
 
 def projection(checkpoint: Any, against: Any, words: Any) -> Any:
-    x, y = plane(checkpoint, against["final"], tuple(words["word"]))
-    return {"word": words["word"], "x": x, "y": y}
+    asked = checkpoint, against["final"], tuple(words["word"])
+    places = *plane(*asked, scaled=False), *plane(*asked, scaled=True)
+    return dict(zip(COLUMNS, (words["word"], *places), strict=True))
 
 
 def model(dbt: Any, session: Any) -> Any:

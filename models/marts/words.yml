@@ -22,6 +22,10 @@ models:
         description: The first coordinate.
       - name: 'y'
         description: The second coordinate.
+      - name: scaled_x
+        description: The same as x, after dividing each word by the length of its final vector.
+      - name: scaled_y
+        description: The same for y.
 
   - name: word_trajectory
     description: One row per checkpoint of a run and tracked word, after any of `rotations`.

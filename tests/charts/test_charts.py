@@ -141,7 +141,7 @@ def test_every_chart_is_tested():
 def test_projection_draws_every_step_and_labels_pairs(full):
     chart = charts.projection(full.root)
     points = {row[1:] for row in drawn(chart, "kind text step x y") if row[0] == "word"}
-    assert points == set(full.rows("select word, step, x, y from word_projection"))
+    assert points == set(full.rows("select word, step, scaled_x, scaled_y from word_projection"))
     [(score,)] = full.rows("select score from shown_pairs where score is not null")
     assert {WIDE, "it's", "410", "<img/src=x>", f"{score:.3g}", "*"} <= set(texts(chart))
 

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+import yaml
 from support.hub import Hub
 
 from wordtrace import WordtraceError
@@ -113,3 +114,11 @@ def test_the_command_gives_one_message_and_no_traceback(lab, settings, message):
     assert re.search(f"^Error: .*{message}", stderr, re.MULTILINE)
     assert "Traceback" not in stderr
     assert stderr.count("Error") == 1
+
+
+@pytest.mark.parametrize("folder", ["/home/Ann Lee/runs/", "/mnt/", "C:\\Users\\Ann Lee\\"])
+def test_the_published_study_file_names_no_folder_of_this_machine(lab, folder):
+    models = [{"checkpoints": f"{folder}first"}, {"checkpoints": f"{lab.root}/runs/second"}]
+    study = load_study(lab.set(models=models, words=["and/or"]).root)
+    expected = {"models": [{"checkpoints": "…/first"}, {"checkpoints": "runs/second"}]}
+    assert yaml.safe_load(study.shareable(study.text)) == expected | {"words": ["and/or"]}

@@ -98,15 +98,20 @@ def test_vocabulary_words_have_trajectories_paths_and_settling(big):
 
 
 @pytest.mark.parametrize(
-    ("table", "n_words"),
-    [("word_projection", len(FOCUS)), ("(from checkpoints, word_map(model, step))", N)],
+    ("table", "n_words", "columns", "is_scaled"),
+    [
+        ("word_projection", len(FOCUS), "x, y", False),
+        ("word_projection", len(FOCUS), "scaled_x, scaled_y", True),
+        ("(from checkpoints, word_map(model, step))", N, "x, y", True),
+    ],
 )
-def test_the_plane_is_that_of_the_final_vectors(big, table, n_words):
-    final = big.run[9][:n_words]
+def test_the_plane_is_that_of_the_final_vectors(big, table, n_words, columns, is_scaled):
+    lengths = np.linalg.norm(big.run[9][:n_words], axis=1, keepdims=True) if is_scaled else 1
+    final = big.run[9][:n_words] / lengths
     axes = np.linalg.svd(final - final.mean(0), full_matrices=False)[2][:2]
     axes *= np.sign(axes[[0, 1], np.abs(axes).argmax(1)])[:, None]
-    found = by_word(big, "x, y", table, "step = 5")
-    np.testing.assert_allclose(found, big.run[5][:n_words] @ axes.T, atol=1e-8)
+    found = by_word(big, columns, table, "step = 5")
+    np.testing.assert_allclose(found, big.run[5][:n_words] @ axes.T / lengths, atol=1e-8)
 
 
 def test_neighbors_and_nearest(big):

@@ -15,7 +15,8 @@ probed as (
         stand_in as word,
         if(is_frequency, log10(nullif(greatest(value, 0), 0)), value) as value,
         label,
-        log10(frequency) as log_frequency
+        log10(frequency) as log_frequency,
+        is_frequency
     from norms
     inner join words using (word)
     left join {{ ref('int_frequencies') }} using (word)

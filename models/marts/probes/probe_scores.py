@@ -31,7 +31,9 @@ def scores(checkpoint: Any, known: Any) -> Any:
     found = probe(vectors, list(table), known["log_frequency"][a_word])
     for row, result in zip(a_property, found, strict=True):
         names = {"norm": known["norm"][row], "property": known["property"][row]}
-        yield names | {"is_label": labelled[row]} | result._asdict()
+        if known["is_frequency"][row]:
+            names["beyond_frequency"] = None
+        yield result._asdict() | names | {"is_label": labelled[row]}
 
 
 def model(dbt: Any, session: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,9 +53,3 @@ def locked(root: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def without_folders(text: str, root: Path) -> str:
-    """Absolute paths become relative inside the study, and are cut to their last name outside."""
-    text = text.replace(f"{root}{os.sep}", "")
-    return re.sub(r"(?<![^\s(\[,\"'])/(?:[^\s/\"',]+/)+(?=[^\s/])", "…/", text)

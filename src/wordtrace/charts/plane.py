@@ -21,7 +21,10 @@ def projection(
     """The shown words' paths up to a step, a panel per model. Pairs are joined, with ratings."""
     with opened(study) as marts:
         shown = marts.pick_words(words, "word_projection")
-        query = "from word_projection where list_contains(?, word) and x is not null"
+        query = (
+            "select model, step, word, scaled_x as x, scaled_y as y from word_projection "
+            "where list_contains(?, word) and x is not null"
+        )
         rows = marts.over_training(models, "step", query, shown)
         rows = [row for row in rows if row["step"] <= marts.pick_step(row["model"], step)]
         needed(rows, "`pairs`, `words` or a benchmark in study.yml")

@@ -1,30 +1,21 @@
 """The report's opening: the main numbers, and all that was left out."""
 
-import re
-from collections.abc import Callable
-from functools import partial
 from typing import Any
-
-import yaml
 
 from wordtrace.charts.distances import baseline_title, baselines_of
 from wordtrace.charts.marts import Marts, split
 from wordtrace.results.summary import caveats
 
 LISTED_PAIRS = 500
-ROOT = r"(?:/|[A-Za-z]:[\\/])"
-WRITTEN_FOLDER = rf"{ROOT}.+[/\\](?=.)"
-ANY_FOLDER = rf"{ROOT}(?:[^\s/\\]+[/\\])+"
 
 
 def overview(marts: Marts) -> dict[str, Any]:
-    hide = _hiding_paths(marts.study["study_file"])
     return {
-        "about": hide(marts.study["about"] or ""),
-        "study_file": hide(marts.study["study_file"]),
+        "about": marts.study["about"],
+        "study_file": marts.study["study_file"],
         "results": _results(marts),
         "coverage": _coverage(marts),
-        "caveats": [hide(caveat) for caveat in caveats(marts.con)],
+        "caveats": caveats(marts.con),
         "trained": any(marts.series[name].unit != "final" for name in marts.runs),
     }
 
@@ -75,12 +66,3 @@ def _coverage(marts: Marts) -> list[dict[str, Any]]:
             row | {"causes": sorted(causes, reverse=True), "left_out": pairs[:LISTED_PAIRS]}
         )
     return coverage
-
-
-def _hiding_paths(study_file: str) -> Callable[[str], str]:
-    """A function that cuts the absolute paths in a text down to their last parts."""
-    values = [t.value for t in yaml.scan(study_file) if isinstance(t, yaml.ScalarToken)]
-    # Only the study file tells where a path with spaces ends.
-    folders = {found[0] for value in values if (found := re.match(WRITTEN_FOLDER, value))}
-    known = [*map(re.escape, sorted(folders, key=len, reverse=True)), ANY_FOLDER]
-    return partial(re.compile(rf"(?<![\w.:/~<}}])(?:{'|'.join(known)})").sub, "…/")

@@ -15,11 +15,11 @@ class Needs(NamedTuple):
 LEARNING = "learning"  # It is on when the study has surprisal.
 ANALYSES = {
     "neighbors": Needs(("neighbors",), needs_vocabulary=True),
-    "analogies": Needs(("analogy_accuracy",), needs_vocabulary=True),
-    "bias": Needs(("weat", "bias_projection")),
+    "analogies": Needs(("analogy_accuracy", "analogy_totals"), needs_vocabulary=True),
+    "bias": Needs(("weat", "bias_projection", "bias_sets")),
     "geometry": Needs(("geometry",)),
     "alignment": Needs(("alignment",)),
-    "change": Needs(("word_change",)),
+    "change": Needs(("word_change", "change_totals")),
     "probes": Needs(("probe_scores", "probe_milestones")),
     LEARNING: Needs(
         (

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from wordtrace.base.folder import STUDY_FILE, Folder, find_study
+from wordtrace.base.paths import without_folders
 from wordtrace.errors import WordtraceError
 from wordtrace.study.section import Section
 from wordtrace.study.settings import Settings
@@ -36,6 +37,9 @@ class Study:
         """Where a path in study.yml points."""
         self.paths.add(path := self.root / Path(written).expanduser())
         return path
+
+    def shareable(self, text: str) -> str:
+        return without_folders(text, self.root, self.text)
 
 
 class _Loader(yaml.BaseLoader):

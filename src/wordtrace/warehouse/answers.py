@@ -31,7 +31,7 @@ class Answers:
         self._snapshot, self._con = snapshot, con
         self._addresses = addresses(layout, snapshot)
         self._finals = {model: (model, step) for model, step in self._addresses}
-        self._open = lru_cache(4)(lambda key: CheckpointVectors(key, self._addresses[key]))
+        self._open = lru_cache(10)(lambda key: CheckpointVectors(key, self._addresses[key]))
         self._final = lru_cache(2)(lambda model: self._open.__wrapped__(self._finals[model]))
         self._shown = cache(lambda model: set(self._addresses[self._finals[model]].shown))
         self._candidates = cache(self._read_candidates)
@@ -116,7 +116,8 @@ class Answers:
         for model, step in _rows(models, steps):
             key = self._key(model, step)
             final, words = self._final(model), self._addresses[key].shown
-            x, y = plane(final if key == self._finals[model] else self._open(key), final, words)
+            checkpoint = final if key == self._finals[model] else self._open(key)
+            x, y = plane(checkpoint, final, words, scaled=True)
             points = pa.StructArray.from_arrays([pa.array(words), x, y], ["word", "x", "y"])
             maps.append(points.filter(~np.isnan(x)))
         return _as_lists(maps)

@@ -13,7 +13,8 @@ from dbt.flags import get_flags
 from dbt_common.events.contextvars import get_node_info
 from dbt_common.exceptions import DbtRuntimeError
 
-from wordtrace.base.folder import STUDY_FILE, WAREHOUSE, locked, without_folders
+from wordtrace.base.folder import STUDY_FILE, WAREHOUSE, locked
+from wordtrace.base.paths import without_folders
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.store.layout import Layout, quote
 from wordtrace.ingest.store.manifest import SCHEMAS, read_table
@@ -44,7 +45,7 @@ class Plugin(BasePlugin):
             raise DbtRuntimeError("wordtrace has updated this study's project. Run dbt again.")
         self.own_files = project.own_digest(self.root)
         text = (self.root / STUDY_FILE).read_text(encoding="utf-8-sig", errors="replace")
-        if without_folders(text, self.root) != settings["study_file"]:
+        if without_folders(text, self.root, text) != settings["study_file"]:
             AdapterLogger("wordtrace").warning(
                 f"{STUDY_FILE} has changed since the last ingest. `wordtrace run` takes that in."
             )

@@ -10,7 +10,7 @@ import numpy as np
 from wordtrace.udfs.change import change
 from wordtrace.udfs.movement import basis
 from wordtrace.udfs.neighbors import analogies
-from wordtrace.udfs.vectors import take
+from wordtrace.udfs.vectors import has_direction, row_lengths, take
 from wordtrace.warehouse.vectors import CheckpointVectors, Words
 
 
@@ -32,16 +32,25 @@ def answer_analogies(
     return analogies(matrix, a, b, c, candidates, families)
 
 
-def plane(checkpoint: CheckpointVectors, final: CheckpointVectors, words: Words) -> np.ndarray:
-    """The words' x and y, on the two main axes of their final vectors."""
-    axes = final.once(_axes, words)
+def plane(
+    checkpoint: CheckpointVectors, final: CheckpointVectors, words: Words, *, scaled: bool
+) -> np.ndarray:
+    """The words' x and y, on the two main axes of their final vectors.
+
+    If `scaled`, each word is first divided by its final length, so that no long vector takes the
+    whole picture.
+    """
+    axes, lengths = final.once(_axes, words, scaled)
     matrix, rows = checkpoint.in_frame_of(final, words)
     blocks = np.array_split(rows, 1 + len(rows) // 256)
-    return np.hstack([axes @ take(matrix, block).T for block in blocks])
+    return np.hstack([axes @ take(matrix, block).T for block in blocks]) / lengths
 
 
-def _axes(final: CheckpointVectors, words: Words) -> np.ndarray:
-    return basis(final.take(words))
+def _axes(final: CheckpointVectors, words: Words, scaled: bool) -> tuple[np.ndarray, np.ndarray]:
+    vectors = take(*final.locate(words))
+    lengths = np.where(scaled & has_direction(vectors), row_lengths(vectors), 1)
+    vectors /= lengths[:, None]
+    return basis(vectors), lengths
 
 
 def word_changes(before: CheckpointVectors, after: CheckpointVectors) -> dict[str, Any]:
