@@ -1,6 +1,5 @@
 """The rows that training left as they were, apart from weight decay and rounding."""
 
-import ml_dtypes
 import numpy as np
 
 from wordtrace.udfs.arrays import Array, Floats, blocks
@@ -45,5 +44,6 @@ def _only_scaled(x: Floats, y: Floats) -> Array:
 def _rounding(x: Floats) -> Floats:
     """Each row's relative precision: that of the coarsest format which holds it exactly."""
     with np.errstate(over="ignore"):
-        held = [(x.astype(form) == x).all(axis=1) for form in (ml_dtypes.bfloat16, np.float16)]
+        bfloat16 = (x.astype(np.float32).view(np.uint32) & 0xFFFF0000).view(np.float32)
+        held = [(form == x).all(axis=1) for form in (bfloat16, x.astype(np.float16))]
     return np.select(held, [2.0**-8, 2.0**-11], 1e-5)[:, None]

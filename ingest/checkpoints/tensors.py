@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from wordtrace.errors import WordtraceError
@@ -18,8 +17,12 @@ LONGEST_GAP = 12 << 10
 DTYPES: dict[str, np.dtype[Any]] = {
     "F32": np.dtype("<f4"),
     "F16": np.dtype("<f2"),
-    "BF16": np.dtype(ml_dtypes.bfloat16),
+    "BF16": np.dtype("<u2"),  # The upper half of a float32. ml_dtypes takes a second to import.
 }
+
+
+def _numbers(stored: np.ndarray) -> np.ndarray:
+    return (stored.astype(np.uint32) << 16).view(np.float32) if stored.dtype == "<u2" else stored
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Tensor:
             self.file.read(self.start + at, min(LONGEST_RANGE, size - at)) for at in starts
         )
         strides = [stride * stored.itemsize for stride in self.strides]
-        return np.ndarray(self.shape, stored, data, strides=strides).astype(np.float32, order="C")
+        values = _numbers(np.ndarray(self.shape, stored, data, strides=strides))
+        return values.astype(np.float32, order="C")
 
     def _fill(
         self,
@@ -77,7 +81,7 @@ class Tensor:
             first, count = int(wanted[0]), int(wanted[-1] - wanted[0]) + 1
             data = self.file.read(self.start + first * step, (count - 1) * step + row_bytes)
             block = np.ndarray((count, width), stored, data, strides=(step, stored.itemsize))
-            out[slice(*bounds)] = block[wanted - first][:, columns]
+            out[slice(*bounds)] = _numbers(block[wanted - first][:, columns])
 
         list(self.file.map(fetch, plan_ranges(ids, step, row_bytes)))
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.dataset as ds
 
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.files.words import is_whole_word
@@ -27,6 +26,8 @@ _TYPES |= dict.fromkeys(("value", *VALUES), pa.float32()) | {"tokens": pa.list_(
 
 def _read(path: Path, columns: Sequence[str], *, distinct: bool = False, **equal: Any) -> pa.Table:
     """These columns, of the rows in which others have the given values."""
+    import pyarrow.dataset as ds
+
     schema = pa.schema({name: _TYPES[name] for name in (*equal, *columns)})
     chosen = pc.scalar(True)
     for name, value in equal.items():

@@ -1,6 +1,7 @@
 """Charts as files."""
 
 import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import jinja2
 import vl_convert
 
 from wordtrace.base.atomic import replacing
+from wordtrace.base.caches import user_cache
 from wordtrace.errors import WordtraceError
 
 ENDINGS = (".svg", ".png", ".pdf", ".html")
@@ -34,8 +36,15 @@ def check_ending(path: Path) -> str:
 
 @cache
 def vega_bundle() -> str:
-    """The JavaScript that draws a chart in a page without a network."""
-    return vl_convert.javascript_bundle(VEGA)
+    """The JavaScript that draws a chart in a page without a network. Bundling takes a second."""
+    folder = user_cache(f"vega-{vl_convert.__version__}")
+    if folder and (folder / "bundle.js").exists():
+        return (folder / "bundle.js").read_text(encoding="utf-8")
+    bundle = vl_convert.javascript_bundle(VEGA)
+    if folder:
+        with suppress(OSError), replacing(folder / "bundle.js") as scratch:
+            scratch.write_text(bundle, encoding="utf-8")
+    return bundle
 
 
 def save(chart: Any, path: str | os.PathLike[str]) -> Path:

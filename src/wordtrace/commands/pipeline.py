@@ -134,5 +134,7 @@ def _print(root: Path, summary: str) -> None:
 def _load_charting() -> None:
     """The report's slow start, which can take place while dbt's does."""
     from wordtrace.report import vega_bundle
+    from wordtrace.udfs import cosine
 
     vega_bundle()
+    cosine([1.0], [1.0])  # This starts numba.

@@ -1,6 +1,5 @@
 """The report: one page that needs no network. `server.py` serves the same page from the tables."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from altair.utils.schemapi import debug_mode
@@ -16,12 +15,10 @@ from wordtrace.report.rendering import render
 
 def write_report(root: Path) -> Path:
     """Write the study's report.html from its latest results, and return its path."""
-    # Bundling Vega takes about as long as the charts do, and leaves Python free.
-    with ThreadPoolExecutor(1) as pool, opened(root) as marts, debug_mode(False):
-        vega = pool.submit(vega_bundle)
+    with opened(root) as marts, debug_mode(False):
         found = findings(marts)
         answers, omissions = freeze(marts, [word for each in found for word in each.words])
-        page = render(root, marts, found, vega.result(), answers=answers, omissions=omissions)
+        page = render(root, marts, found, vega_bundle(), answers=answers, omissions=omissions)
     with replacing(root / REPORT) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace")
     return root / REPORT

@@ -97,17 +97,20 @@ class Answers:
                 raise WordtraceError(
                     f'"{word}" is not tracked. Add it to `words` in study.yml, and run again.'
                 )
-        results: list[list[tuple[int, str, float]]] = [[] for _ in range(len(models))]
+        owners, answers = [np.empty(0, np.int64)], [pa.array([], _NEIGHBOR)]
         for (key, k), queries in asked.items():
             among = self._candidates(key[0])[0]
             matrix, rows, others = self._open(key).locate(queries.values(), among)
             found, cosines = neighbors(matrix, rows, others, min(k, len(among)))
-            for row, places, values in zip(queries, found.tolist(), cosines.tolist(), strict=True):
-                ranked = enumerate(zip(places, values, strict=True), 1)
-                results[row] = [
-                    (rank, among[at], cosine) for rank, (at, cosine) in ranked if at >= 0
-                ]
-        return pa.array(results, pa.list_(_NEIGHBOR))
+            query, rank = np.nonzero(found >= 0)
+            names = pa.array(among, pa.string()).take(found[query, rank])
+            columns = [(rank + 1).astype(np.int32), names, cosines[query, rank]]
+            answers.append(pa.StructArray.from_arrays(columns, fields=list(_NEIGHBOR)))
+            owners.append(np.array(list(queries))[query])
+        owner = np.concatenate(owners)
+        offsets = np.cumsum([0, *np.bincount(owner, minlength=len(models))], dtype=np.int32)
+        in_order = pa.concat_arrays(answers).take(np.argsort(owner, kind="stable"))
+        return pa.ListArray.from_arrays(offsets, in_order)
 
     def word_map(self, models: pa.ChunkedArray, steps: pa.ChunkedArray) -> pa.Array:
         from wordtrace.warehouse.searches import plane
