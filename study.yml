@@ -1,7 +1,7 @@
 about: >-
   A demo. Three tiny one-layer GPT-NeoX models, 16, 32 and 64 wide, really trained on WordNet's
-  glosses, beside PPMI vectors counted from the same text. They know 2,000 lower-case words. `lm-1`
-  and `lm-2` are two seeds of a two-layer language model, trained on that text with every word left
+  glosses, beside PPMI vectors counted from the same text. They know 2,000 lower-case words. lm-1
+  and lm-2 are two seeds of a two-layer language model, trained on that text with every word left
   in. They all show what wordtrace does, and say nothing about Pythia or other large models.
 
 models:

@@ -16,6 +16,7 @@ from wordtrace.base.folder import PACKAGE, PRIVATE
 STUDY, SCHEDULER = "WORDTRACE_STUDY", "WORDTRACE_SCHEDULER"
 
 PARSE = Path("target", "partial_parse.msgpack")
+IGNORE = ".dbtignore"
 LAYERS = ("staging", "intermediate", "marts")
 DBT_PACKAGE = PACKAGE / "dbt_package"
 # What `dbt deps` installs from, and where it would install to.
@@ -108,7 +109,7 @@ def _is_checkout(root: Path) -> bool:
 
 def own_files(root: Path) -> list[Path]:
     """Every file of the study's dbt project that the user may have written."""
-    paths = {*(root / f"{name}.yml" for name in TOP_FILES), root / ".dbtignore"}
+    paths = {*(root / f"{name}.yml" for name in TOP_FILES), root / IGNORE}
     try:
         settings = dict(yaml.safe_load((root / "dbt_project.yml").read_bytes()))
     except (OSError, yaml.YAMLError, TypeError, ValueError):  # dbt says what is wrong.
@@ -118,7 +119,7 @@ def own_files(root: Path) -> list[Path]:
         for folder in named if isinstance(named, list) else [named]:
             paths.update(files_in(root / str(folder)))
     if _is_checkout(root):
-        paths -= {*_package_files(root), root / ".dbtignore"}
+        paths -= {*_package_files(root), root / IGNORE}
     written = (root / PRIVATE, root / IMPORTED)
     return [path for path in paths if path.is_file() and not any(map(path.is_relative_to, written))]
 
@@ -164,6 +165,7 @@ def write_project(root: Path) -> bool:
 
 
 def _copy_package(target: Path) -> None:
+    ignored = _lines(target / IGNORE)
     if target.is_symlink():  # As `dbt deps` leaves it. The link would outlive a move of the study.
         target.unlink()
     shutil.rmtree(target, ignore_errors=True)
@@ -171,6 +173,12 @@ def _copy_package(target: Path) -> None:
         copy = target / path.relative_to(DBT_PACKAGE)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)
+    _write(target / IGNORE, "".join(ignored))
+
+
+def _lines(path: Path) -> list[str]:
+    text = path.read_text(encoding="utf-8") if path.exists() else ""
+    return [f"{line}\n" for line in text.splitlines()]
 
 
 def prepare(root: Path, analyses: list[str], metrics: list[str]) -> bool:
@@ -194,15 +202,14 @@ def _ignore(root: Path, analyses: list[str]) -> bool:
     """Hide the folders of analyses that are off, since no macro can disable a Python model."""
     from wordtrace.study.analyses import ANALYSES
 
-    folders = {f"/models/{layer}/{name}/": name for name in ANALYSES for layer in LAYERS[1:]}
+    folders = {f"/models/{layer}/{name}/\n": name for name in ANALYSES for layer in LAYERS[1:]}
     changed = False
     for package in [root] if _is_checkout(root) else [root / VENDORED, root / IMPORTED]:
-        path = package / ".dbtignore"
-        old = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+        old = _lines(package / IGNORE)
         new = [line for line in old if line not in folders]
         new += (folder for folder, name in folders.items() if name not in analyses)
         if changed := new != old:
-            _write(path, "".join(f"{line}\n" for line in new))
+            _write(package / IGNORE, "".join(new))
     if changed:
         (root / PARSE).unlink(missing_ok=True)
     return changed
