@@ -9,8 +9,7 @@ COLUMNS = {"word": "varchar"} | dict.fromkeys(("x", "y", "scaled_x", "scaled_y")
 
 
 def projection(checkpoint: Any, against: Any, words: Any) -> Any:
-    asked = checkpoint, against["final"], tuple(words["word"])
-    places = *plane(*asked, scaled=False), *plane(*asked, scaled=True)
+    places = plane(checkpoint, against["final"], tuple(words["word"]), scaled=[False, True])
     return dict(zip(COLUMNS, (words["word"], *places), strict=True))
 
 

@@ -16,7 +16,8 @@ def test_any_changes_equal_a_build_from_nothing(lab, tmp_path):
     few = lab.add_vectors("few", random_matrix(30))
     lab.set(models=[narrow], benchmarks=[one], words=["waa", "wab wac"]).build()
 
-    write_checkpoint(lab.root / "narrow/step2", random_matrix(40, seed=7), WORDS)
+    resumed = drifting([0, 1, 2])[1] + random_matrix(40, seed=7) / 4  # From step 1, once more.
+    write_checkpoint(lab.root / "narrow/step2", resumed, WORDS)
     lab.add_benchmark("one", [(a, b, -score) for a, b, score in rated_pairs(seed=0)])
     lab.set(models=[narrow, wide], vectors=[few], benchmarks=[one, two], words=None, vocabulary=35)
     lab.set(analyses=["neighbors", "geometry"], pairs=[["waa", "wad"]]).ingest()

@@ -120,7 +120,7 @@ class Answers:
             key = self._key(model, step)
             final, words = self._final(model), self._addresses[key].shown
             checkpoint = final if key == self._finals[model] else self._open(key)
-            x, y = plane(checkpoint, final, words, scaled=True)
+            x, y = plane(checkpoint, final, words, scaled=[True])
             points = pa.StructArray.from_arrays([pa.array(words), x, y], ["word", "x", "y"])
             maps.append(points.filter(~np.isnan(x)))
         return _as_lists(maps)

@@ -2,7 +2,7 @@
 
 Usage: python -m wordtrace.warehouse.build OUTCOME.json [--bare] [dbt's options]
 
-It loads dbt, then waits for a line on its standard input. It builds only if that line is `go`.
+It loads dbt and numba, then waits for a line on its standard input. It builds only if that line is `go`.
 """
 
 import json
@@ -32,7 +32,9 @@ def main(outcome_file: str, *options: str) -> None:
         import dbt.cli.main  # noqa: F401
 
         import wordtrace.warehouse.plugin  # noqa: F401
+        from wordtrace.udfs import cosine
 
+        cosine([1.0], [1.0])  # This starts numba.
         if sys.stdin.readline() != GO:
             return
         with locked(Path.cwd()):

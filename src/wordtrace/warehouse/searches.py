@@ -33,17 +33,17 @@ def answer_analogies(
 
 
 def plane(
-    checkpoint: CheckpointVectors, final: CheckpointVectors, words: Words, *, scaled: bool
+    checkpoint: CheckpointVectors, final: CheckpointVectors, words: Words, *, scaled: list[bool]
 ) -> np.ndarray:
-    """The words' x and y, on the two main axes of their final vectors.
+    """The words' x and y on the two main axes of their final vectors, for each of `scaled`.
 
-    If `scaled`, each word is first divided by its final length, so that no long vector takes the
-    whole picture.
+    To scale is to divide each word by its final length, so that no long vector takes the picture.
     """
-    axes, lengths = final.once(_axes, words, scaled)
+    axes, lengths = zip(*(final.once(_axes, words, each) for each in scaled), strict=True)
     matrix, rows = checkpoint.in_frame_of(final, words)
     blocks = np.array_split(rows, 1 + len(rows) // 256)
-    return np.hstack([axes @ take(matrix, block).T for block in blocks]) / lengths
+    places = np.hstack([np.vstack(axes) @ take(matrix, block).T for block in blocks])
+    return places / np.repeat(lengths, 2, axis=0)
 
 
 def _axes(final: CheckpointVectors, words: Words, scaled: bool) -> tuple[np.ndarray, np.ndarray]:
