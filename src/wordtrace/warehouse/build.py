@@ -2,7 +2,7 @@
 
 Usage: python -m wordtrace.warehouse.build OUTCOME.json [--bare] [dbt's options]
 
-It loads dbt and numba, then waits for a line on its standard input. It builds only if that line is `go`.
+It loads dbt and numba, then waits for a line on its standard input, and builds only if it is `go`.
 """
 
 import json
