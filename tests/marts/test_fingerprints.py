@@ -3,10 +3,13 @@
 import importlib
 import subprocess
 import sys
+import weakref
 
+import numpy as np
 import pytest
 
 from wordtrace.warehouse.fingerprint import fingerprint
+from wordtrace.warehouse.vectors import CheckpointVectors, InMemory
 
 MODEL = """
 import dataclasses, functools, re
@@ -98,3 +101,11 @@ def test_a_users_own_modules_count_by_their_text(tmp_path, monkeypatch, text):
         found.append(of(text))
         del sys.modules["own_helpers"], sys.modules["own_deeper"]
     assert found[0] != found[1]
+
+
+def test_a_checkpoint_that_is_held_against_itself_is_freed_at_once():
+    final = CheckpointVectors(("m", 0), InMemory(("a",), np.ones((1, 2))))
+    assert final.once(lambda own, other: own is other, final)
+    held = weakref.ref(final)
+    del final
+    assert held() is None

@@ -182,6 +182,8 @@ def test_links_and_tables_that_an_earlier_version_left_are_cleared(small):
         "model.wordtrace.int_went",
     ]
     write_json(small.root / LEDGER, dict.fromkeys(names, "an old build"))
+    # Through the links, dbt has also parsed the analyses that are off.
+    assert "Run dbt again" in small.dbt("build", status=2).stdout
     small.dbt("build")
     with duckdb.connect(small.root / "warehouse.duckdb") as con:
         names = {name for (name,) in con.sql("show tables").fetchall()}

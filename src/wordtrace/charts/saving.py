@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,7 @@ def check_ending(path: Path) -> str:
 @cache
 def vega_bundle() -> str:
     """The JavaScript that draws a chart in a page without a network. Bundling takes a second."""
-    folder = user_cache(f"vega-{vl_convert.__version__}")
+    folder = user_cache(f"vega-{version('vl-convert-python')}")
     if folder and (folder / "bundle.js").exists():
         return (folder / "bundle.js").read_text(encoding="utf-8")
     bundle = vl_convert.javascript_bundle(VEGA)

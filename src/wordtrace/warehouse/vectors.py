@@ -143,9 +143,11 @@ class CheckpointVectors:
 
     def once(self, function: Callable[..., T], *arguments: Hashable) -> T:
         """`function(self, *arguments)`, kept for the other checkpoints that are held against it."""
-        if (function, arguments) not in self._memo:
-            self._memo[function, arguments] = function(self, *arguments)
-        return self._memo[function, arguments]
+        # A key that held the checkpoint itself would keep its matrix until a garbage collection.
+        key = function, *(... if each is self else each for each in arguments)
+        if key not in self._memo:
+            self._memo[key] = function(self, *arguments)
+        return self._memo[key]
 
     def shared_words(self, other: "CheckpointVectors") -> list[str]:
         """The tracked and background words that the two models have in common."""
