@@ -33,6 +33,7 @@ def draw_all(page):
 
 
 def download(card, kind):
+    card.page.wait_for_timeout(120)  # Chromium silently drops a page's 11th download in a second.
     with card.page.expect_download() as started:
         card.get_by_role("button", name=kind, exact=True).click()
     return started.value.path().read_text(encoding="utf-8-sig")
