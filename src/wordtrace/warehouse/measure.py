@@ -27,7 +27,7 @@ from wordtrace.warehouse.vectors import Address, CheckpointVectors, InMemory, Ke
 
 CHECKPOINTS_PER_JOB = 16
 THREADS = CORES + 1  # One more fills the time in which another waits for the GIL.
-ROWS_PER_BATCH = 1 << 17
+ROWS_PER_BATCH = 122_880  # DuckDB's row group. It writes a table again if they are not full.
 SECONDS_PER_COMMIT = 5  # A build that is stopped loses no more work than this.
 
 # One measure fills the cores, and the limit on BLAS's threads holds for the whole process.
@@ -203,24 +203,24 @@ def measure(job: Job) -> list[tuple[str, Packed]]:
 def _stream(
     kept: KeptResults, results: dict[Key, str], schema: pa.Schema
 ) -> Iterator[pa.RecordBatch]:
-    """The results in the order of their checkpoints, gathered into batches that suit DuckDB."""
+    """The results in the order of their checkpoints, in batches of equal size."""
     with closing(kept):
-        waiting: dict[Key, pa.Table] = {}
-        n_rows = 0
-        for key, name in results.items():
+        rest, waiting, n_rows = schema.empty_table(), {}, 0
+        for number, (key, name) in enumerate(results.items(), 1):
             if len(table := kept.read(name)):
                 waiting[key] = table
                 n_rows += len(table)
-            if n_rows >= ROWS_PER_BATCH:
-                yield from _batches(waiting, schema)
-                waiting, n_rows = {}, 0
-        if waiting:
-            yield from _batches(waiting, schema)
+            if waiting and (n_rows >= ROWS_PER_BATCH or number == len(results)):
+                rows = pa.concat_tables([rest, _with_keys(waiting, schema)]).combine_chunks()
+                waiting, n_rows = {}, n_rows % ROWS_PER_BATCH
+                rest = rows.slice(len(rows) - n_rows)
+                yield from rows.slice(0, len(rows) - n_rows).to_batches(ROWS_PER_BATCH)
+        yield from rest.to_batches()
 
 
-def _batches(tables: dict[Key, pa.Table], schema: pa.Schema) -> list[pa.RecordBatch]:
+def _with_keys(tables: dict[Key, pa.Table], schema: pa.Schema) -> pa.Table:
     keys = pa.table(list(zip(*tables, strict=True)), schema.names[:2])
     keys = keys.take(np.repeat(np.arange(len(tables)), [len(table) for table in tables.values()]))
     empty = pa.schema(list(schema)[2:]).empty_table()
     values = pa.concat_tables([empty, *tables.values()], promote_options="permissive")
-    return pa.table(keys.columns + values.columns, schema=schema).combine_chunks().to_batches()
+    return pa.table(keys.columns + values.columns, schema=schema)
