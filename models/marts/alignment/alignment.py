@@ -20,11 +20,14 @@ def space(checkpoint: Any, words: tuple[str, ...]) -> Any:
     return Space(checkpoint.take(words))
 
 
+def likeness(checkpoint: Any, other: Any, words: tuple[str, ...]) -> Any:
+    return alignment(checkpoint.once(space, words), other.once(space, words))
+
+
 def compare_spaces(checkpoint: Any, against: Any, shared: Any) -> Any:
     for baseline, baseline_model, words in zip(*shared.values(), strict=True):
         if baseline in against:
-            spaces = (each.once(space, tuple(words)) for each in (checkpoint, against[baseline]))
-            found = alignment(*spaces)._asdict()
+            found = checkpoint.once(likeness, against[baseline], tuple(words))._asdict()
             yield {"baseline": baseline, "baseline_model": baseline_model} | found
 
 

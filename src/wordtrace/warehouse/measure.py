@@ -26,7 +26,6 @@ from wordtrace.warehouse.project import SCHEDULER, STUDY
 from wordtrace.warehouse.vectors import Address, CheckpointVectors, InMemory, Key
 
 CHECKPOINTS_PER_JOB = 16
-THREADS = CORES + 1  # One more fills the time in which another waits for the GIL.
 ROWS_PER_BATCH = 122_880  # DuckDB's row group. It writes a table again if they are not full.
 SECONDS_PER_COMMIT = 5  # A build that is stopped loses no more work than this.
 
@@ -148,12 +147,16 @@ def _jobs(
     tasks: list[Task],
     checkpoints: Stored | Queried,
 ) -> Iterator[Job]:
-    """Neighbouring steps go together, since they are often held against the same checkpoints."""
+    """A job holds neighbouring steps of a model, or a step's models: whichever opens fewer."""
     most = CHECKPOINTS_PER_JOB if isinstance(checkpoints, Stored) else 1
-    size = max(1, min(most, len(tasks) // (4 * THREADS)))
-    for start in range(0, len(tasks), size):
-        some = tasks[start : start + size]
-        keys = {key for task in some for key in task.checkpoints}
+    size = max(1, min(most, len(tasks) // (4 * CORES)))
+
+    def grouped(order: list[Task]) -> list[tuple[list[Task], set[Key]]]:
+        groups = (order[start : start + size] for start in range(0, len(order), size))
+        return [(some, {key for task in some for key in task.checkpoints}) for some in groups]
+
+    ways = map(grouped, (tasks, sorted(tasks, key=lambda task: task.key[::-1])))
+    for some, keys in min(ways, key=lambda way: sum(len(keys) for _, keys in way)):
         yield Job(function, schema, some, {key: checkpoints[key] for key in keys})
 
 
@@ -162,12 +165,12 @@ def _compute(
 ) -> None:
     with (
         _COMPUTING,
-        workers(root, THREADS, os.environ.get(SCHEDULER)) as pool,
+        workers(root, CORES, os.environ.get(SCHEDULER)) as pool,
         threadpool_limits(max(1, CORES // len(tasks))),
         bar(name, total=len(tasks), unit=" checkpoints") as progress,
     ):
         committed = time.monotonic()
-        at_most = None if os.environ.get(SCHEDULER) else THREADS + 1
+        at_most = None if os.environ.get(SCHEDULER) else CORES + 1
         for job, results in pool.run(measure, jobs, at_most):
             for key, result in results:
                 kept.add(key, result)
