@@ -1,12 +1,16 @@
-"""PPMI's SVD on a made-up text of 100 million tokens, beside SciPy's exact solver."""
+"""PPMI from a made-up text of 100 million tokens, beside the SVD alone by SciPy's exact solver."""
 
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
+from gensim.models import KeyedVectors
 from scipy.sparse.linalg import svds
 from timing import Result, Stopwatch
 
 from wordtrace.ingest.text import ppmi
+from wordtrace.ingest.text.corpus import Tally
 
 TOKENS, VOCABULARY, WIDTH, WINDOW = 100_000_000, 100_000, 300, 3
 TOPICS, PASSAGE, BLOCK = 2000, 50, 1_000_000
@@ -31,18 +35,27 @@ def cosines(vectors: np.ndarray) -> np.ndarray:
     return sample @ sample.T
 
 
-def run(n_tokens: int = TOKENS, vocabulary: int = VOCABULARY) -> Iterator[Result]:
-    words = np.array([f"w{i}" for i in range(vocabulary)], object)
-    matrix = ppmi.count_preceding(made_up_text(words, n_tokens), words.tolist(), WINDOW)
+def write_text(path: Path, n_tokens: int) -> None:
+    words = np.array([f"w{i}" for i in range(VOCABULARY)], object)
+    with path.open("w") as file:
+        for block in made_up_text(words, n_tokens):
+            lines = (block[at : at + PASSAGE] for at in range(0, BLOCK, PASSAGE))
+            file.writelines(" ".join(line) + ".\n" for line in lines)
+
+
+def run() -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as folder:
+        text, out = Path(folder, "text.txt"), Path(folder, "ppmi.bin")
+        write_text(text, TOKENS)
+        with Stopwatch() as ours:
+            ppmi.train_ppmi([text], out, vocabulary=VOCABULARY, window=WINDOW, width=WIDTH)
+        vectors = KeyedVectors.load_word2vec_format(out, binary=True).vectors
+        _, matrix = ppmi.count_words(Tally([text], True, None), VOCABULARY, WINDOW, out)
     matrix = matrix + matrix.T
     ppmi.weigh(matrix)
-
-    ppmi.reduce(matrix[:50, :50], 2)  # Compiling does not count.
-    with Stopwatch() as ours:
-        vectors = ppmi.reduce(matrix, WIDTH, symmetric=True)
     with Stopwatch() as peer:
         right = svds(matrix, WIDTH, rng=0)[2]
     error = np.abs(cosines(vectors) - cosines(matrix @ right.T)).max()
     assert error < 0.01, error
-    job = f"PPMI's SVD, {n_tokens:,} tokens, {vocabulary:,} × {WIDTH}, cosines within {error:.0e}"
-    yield job, "scipy.sparse.linalg.svds", ours.seconds, peer.seconds
+    job = f"PPMI, {TOKENS:,} tokens, {VOCABULARY:,} × {WIDTH}, cosines within {error:.0e}"
+    yield job, "scipy.sparse.linalg.svds alone", ours.seconds, peer.seconds

@@ -3,13 +3,16 @@
 import gzip
 import unicodedata
 import zlib
-from collections import Counter
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence, Sized
+from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import regex
 
+from wordtrace.base.progress import bar
 from wordtrace.errors import NotFoundError, WordtraceError
 
 BLOCK_CHARACTERS = 1 << 20
@@ -55,17 +58,41 @@ def sentences(
                 line = []
 
 
+class Tally:
+    """Numbers a text's words as they first come, and counts them. `LINE_END` is number 0."""
+
+    def __init__(self, paths: Sequence[Path], lowercase: bool, encoding: str | None) -> None:
+        self._paths = paths
+        self._tokens = token_blocks(paths, lowercase=lowercase, encoding=encoding)
+        self.numbers = defaultdict(count(1).__next__, {LINE_END: 0})
+        self._counts = np.zeros(0, np.int64)
+
+    def read(self) -> Iterator[np.ndarray]:
+        """Each block's tokens as numbers."""
+        with bar("Reading the text", unit=" words", unit_scale=True) as progress:
+            for tokens in self._tokens:
+                numbers = np.fromiter(map(self.numbers.__getitem__, tokens), np.int32, len(tokens))
+                if len(self._counts) < len(self.numbers):
+                    self._counts = np.pad(self._counts, (0, len(self.numbers)))
+                np.add.at(self._counts, numbers, 1)
+                progress.update(len(tokens))
+                yield numbers
+
+    def most_frequent(self, limit: int) -> dict[str, int]:
+        """The counts of the most frequent words, in that order. Ties keep the text's order."""
+        deque(self.read(), maxlen=0)
+        words, counts = list(self.numbers)[1:], self._counts[1 : len(self.numbers)]
+        if not words:
+            raise WordtraceError(
+                f"{named(self._paths)}: no words found. Check `text:` in study.yml."
+            )
+        return {words[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable")[:limit]}
+
+
 def frequent_words(
     paths: Sequence[Path], limit: int, *, lowercase: bool = True, encoding: str | None = None
 ) -> dict[str, int]:
-    """The counts of the `limit` most frequent words, in that order. Ties keep the text's order."""
-    counts: Counter[str] = Counter()
-    for tokens in token_blocks(paths, lowercase=lowercase, encoding=encoding):
-        counts.update(tokens)
-    del counts[LINE_END]
-    if not counts:
-        raise WordtraceError(f"{listed(paths)}: no words found. Check `text:` in study.yml.")
-    return dict(counts.most_common(limit))
+    return Tally(paths, lowercase, encoding).most_frequent(limit)
 
 
 def batched(items: Iterable[Item], limit: int) -> Iterator[list[Item]]:
@@ -82,7 +109,7 @@ def batched(items: Iterable[Item], limit: int) -> Iterator[list[Item]]:
         yield batch
 
 
-def listed(paths: Sequence[Path]) -> str:
+def named(paths: Sequence[Path]) -> str:
     """The files, as the subject of a message."""
     more = f" and {len(paths) - 3} more files" if len(paths) > 3 else ""
     return ", ".join(map(str, paths[:3])) + more or "The text"

@@ -1,7 +1,8 @@
 """PPMI vectors: count co-occurrences, weight them, and reduce them by a truncated SVD."""
 
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise, repeat
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
@@ -30,37 +31,56 @@ def train_ppmi(
     encoding: str | None = None,
 ) -> None:
     """Write PPMI vectors of the most frequent words to `out`, in word2vec's binary format."""
-    words = list(corpus.frequent_words(paths, vocabulary, lowercase=lowercase, encoding=encoding))
+    words, matrix = count_words(corpus.Tally(paths, lowercase, encoding), vocabulary, window, out)
     if width > len(words):
         raise WordtraceError(
-            f"{corpus.listed(paths)}: {len(words)} different words are too few for PPMI vectors "
+            f"{corpus.named(paths)}: {len(words)} different words are too few for PPMI vectors "
             f"of width {width}. Set `width:` to {len(words)} or less in study.yml."
         )
-    tokens = corpus.token_blocks(paths, lowercase=lowercase, encoding=encoding)
-    matrix = count_preceding(tokens, words, window)
     if context == "symmetric":
         matrix = matrix + matrix.T
     weigh(matrix)
     if not matrix.nnz:
         raise WordtraceError(
-            f"{corpus.listed(paths)}: no two words share a line more often than chance. "
+            f"{corpus.named(paths)}: no two words share a line more often than chance. "
             "PPMI needs running text: check `text:` in study.yml."
         )
     write_vectors(out, words, reduce(matrix, width, symmetric=context == "symmetric"))
 
 
-def count_preceding(tokens: Iterable[list[str]], words: Sequence[str], window: int) -> Any:
+def count_words(
+    tally: corpus.Tally, vocabulary: int, window: int, beside: Path
+) -> tuple[list[str], Any]:
+    """The most frequent words, and `count_preceding` of them.
+
+    The text is split into words once. Their numbers wait in a file, which keeps memory flat.
+    """
+    beside.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=beside.parent) as spool:
+        spool.writelines(numbers.data for numbers in tally.read())
+        words = list(tally.most_frequent(vocabulary))
+        rows = np.full(len(tally.numbers), _RARE, np.int32)
+        rows[0], rows[[tally.numbers[word] for word in words]] = _LINE_END, range(len(words))
+        size = corpus.BLOCK_CHARACTERS
+        starts = bar("Counting", iterable=range(0, spool.tell(), size * rows.itemsize))
+        spool.seek(0)
+        text = (rows[np.frombuffer(spool.read(size * rows.itemsize), np.int32)] for _ in starts)
+        return words, count_preceding(text, len(words), window)
+
+
+def count_preceding(text: Iterable[np.ndarray], n_words: int, window: int) -> Any:
     """A sparse matrix: how often word j is among the `window` before word i, on the same line.
 
     A word outside the vocabulary takes up its place in the window, and is not counted.
     """
     from scipy.sparse import csr_array
 
-    shape = (len(words), len(words))
-    counts = csr_array(shape, dtype=np.float32)
-    for batch in corpus.batched(_pairs(tokens, words, window), PAIRS_PER_BATCH):
-        rows, columns = np.concatenate(batch).T
-        counts = counts + csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
+    counts = csr_array((n_words, n_words), dtype=np.float32)
+    for batch in corpus.batched(_cells(text, n_words, window), PAIRS_PER_BATCH):
+        cells, times = np.unique(np.concatenate(batch), return_counts=True)
+        starts = np.searchsorted(cells, n_words * np.arange(n_words + 1)).astype(np.int32)
+        found = times.astype(np.float32), (cells % n_words).astype(np.int32), starts
+        counts = counts + csr_array(found, counts.shape)
     return counts
 
 
@@ -97,16 +117,13 @@ def reduce(matrix: Any, width: int, symmetric: bool = False) -> np.ndarray:
     return vectors
 
 
-def _pairs(tokens: Iterable[list[str]], words: Sequence[str], window: int) -> Iterator[np.ndarray]:
-    """Arrays of two columns: a word, and a word that precedes it."""
-    index = {word: i for i, word in enumerate(words)} | {corpus.LINE_END: _LINE_END}
-    ids = np.full(window, _LINE_END, np.int32)
-    for block in tokens:
-        new = np.fromiter(map(index.get, block, repeat(_RARE)), np.int32, len(block))
-        ids = np.concatenate([ids[-window:], new])
-        in_reach = new >= 0
+def _cells(text: Iterable[np.ndarray], n_words: int, window: int) -> Iterator[np.ndarray]:
+    """The place in the flattened matrix of each word with one that precedes it."""
+    rows = np.full(window, _LINE_END, np.int32)
+    for new in text:
+        rows = np.concatenate([rows[-window:], new])
+        in_reach, starts = new >= 0, new * np.int64(n_words)
         for distance in range(1, window + 1):
-            before = ids[window - distance : -distance]
+            before = rows[window - distance : -distance]
             in_reach &= before != _LINE_END
-            counted = in_reach & (before >= 0)
-            yield np.column_stack([new[counted], before[counted]])
+            yield (starts + before)[in_reach & (before >= 0)]

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from wordtrace.base.extras import require
+from wordtrace.base.progress import bar
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.text import corpus
 from wordtrace.ingest.text.binary import write_vectors
@@ -39,7 +40,7 @@ def train_word2vec(
     counts = corpus.frequent_words(paths, vocabulary, lowercase=lowercase, encoding=encoding)
     if sum(count >= min_count for count in counts.values()) < 2:
         raise WordtraceError(
-            f"{corpus.listed(paths)}: fewer than two words occur {min_count} times. "
+            f"{corpus.named(paths)}: fewer than two words occur {min_count} times. "
             "Give more text, or lower `min_count:` in study.yml."
         )
     model = gensim.Word2Vec(
@@ -58,7 +59,8 @@ def train_word2vec(
     work, context = np.zeros((2, width), np.float32)
 
     write_vectors(out / "step0.bin", model.wv.index_to_key, model.wv.vectors)
-    for step, batch in enumerate(chain.from_iterable(epoch() for _ in range(epochs)), start=1):
+    batches = chain.from_iterable(epoch() for _ in range(epochs))
+    for step, batch in enumerate(bar("word2vec", iterable=batches, total=len(seen) - 1), start=1):
         if algorithm == "skip-gram":
             gensim.train_batch_sg(model, batch, rates[step - 1], work, False)
         else:

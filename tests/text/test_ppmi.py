@@ -78,8 +78,8 @@ def test_words_outside_the_kept_dimensions_get_zeros(text, monkeypatch, dense_wo
 @pytest.mark.parametrize("symmetric", [True, False])
 def test_cosines_of_a_real_text_equal_arpacks(symmetric):
     tokens = Path(datapath("head500.noblanks.cor")).read_text(encoding="utf-8").split()
-    words = [word for word, _ in Counter(tokens).most_common(3000)]
-    matrix = ppmi.count_preceding([tokens], words, 3)
+    rows = {word: row for row, (word, _) in enumerate(Counter(tokens).most_common(3000))}
+    matrix = ppmi.count_preceding([np.array([rows.get(word, -1) for word in tokens])], 3000, 3)
     matrix = matrix + matrix.T if symmetric else matrix
     ppmi.weigh(matrix)
     u, s, _ = svds(matrix.astype(np.float64), 60, rng=0)
