@@ -16,6 +16,7 @@ RELATED = 0.5  # Where a run's own neighbours are less alike, its values decide 
 CLOSE = 0.95  # The same, to overrule a predecessor that is still in place.
 LEAP = 5  # After this many times the training, nothing of the start need be left.
 MARGIN = 1.05
+ROUNDING = 0.005  # Saving in 16 bits alone can put two checkpoints this far apart.
 PACE = 1.5  # How much further than the run itself a step of it may move.
 LOOK_BACK = 8
 
@@ -88,7 +89,7 @@ class Descent:
         if self.together or was_there:
             return True
         if before:
-            whole = MARGIN * distance(before[-1], following)
+            whole = MARGIN * distance(before[-1], following) + ROUNDING
             strays = max(distance(before[-1], new), distance(new, following)) > whole
             return not (strays and self._is_path([before[-1], following], RELATED))
         if not self._is_path(after[:2], RELATED):

@@ -250,3 +250,12 @@ def test_status_says_up_to_date_only_while_the_results_are(lab):
     assert "the study or its sources have changed" in status(lab.root)
     lab.ingest()
     assert "they predate the last ingest" in status(lab.root)
+
+
+def test_a_step_that_differs_only_by_rounding_fills_its_gap(lab):
+    steps = walk([10, 40])
+    late, steps[30] = {20: steps[10].astype(np.float16)}, steps[10] * np.float32(1.03)
+    lab.set(models=[lab.add_run("out", steps)], words=FEW).ingest()
+    lab.add_run("out", late)
+    lab.ingest()
+    assert_shows(lab, "out", steps | late)
