@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from altair.utils.schemapi import debug_mode
+from threadpoolctl import threadpool_limits
 
 from wordtrace.base.atomic import replacing
 from wordtrace.base.folder import REPORT
@@ -15,7 +16,8 @@ from wordtrace.report.rendering import render
 
 def write_report(root: Path) -> Path:
     """Write the study's report.html from its latest results, and return its path."""
-    with opened(root) as marts, debug_mode(False):
+    # Its products are small, and BLAS's idle threads would spin on the cores that DuckDB needs.
+    with opened(root) as marts, debug_mode(False), threadpool_limits(1):
         found = findings(marts)
         answers, omissions = freeze(marts, [word for each in found for word in each.words])
         page = render(root, marts, found, vega_bundle(), answers=answers, omissions=omissions)

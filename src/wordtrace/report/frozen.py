@@ -1,6 +1,10 @@
 """The answers that report.html holds: those to all its page's questions, within the limits."""
 
+import gzip
+import io
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Any
 
 from wordtrace.charts import atlas, lives
@@ -10,14 +14,16 @@ from wordtrace.charts.pairs import pair_notes
 from wordtrace.charts.uses import NEIGHBOR_COLUMNS
 from wordtrace.report import limits
 from wordtrace.report.questions import Questions
+from wordtrace.report.rendering import to_json
 from wordtrace.study.steps import log_spaced
 
+BATCH = 200
 # A question with its arguments, and the answer.
 Answer = tuple[list[str], Any]
 
 
-def freeze(marts: Marts, named: list[str]) -> tuple[list[Answer], list[str]]:
-    """The answers, and a sentence on each thing that they leave out.
+def freeze(marts: Marts, named: list[str]) -> tuple[bytes, list[str]]:
+    """The answers as compressed JSON, and a sentence on each thing that they leave out.
 
     The `named` words get pages before others, and so do those that the report ranks.
     """
@@ -28,7 +34,20 @@ def freeze(marts: Marts, named: list[str]) -> tuple[list[Answer], list[str]]:
         named = named + [row["word"] for row in ranked]
     questions = Questions(marts, named)
     omissions += [*_limit_pairs(questions), *_limit_words(questions)]
-    return list(_answers(questions)), omissions
+    return _packed(_answers(questions)), omissions
+
+
+def _packed(answers: Iterator[Answer]) -> bytes:
+    """Another thread compresses the answers so far, while the next ones are worked out."""
+    packed = io.BytesIO()
+    with gzip.GzipFile("", "wb", 4, packed, mtime=0) as file, ThreadPoolExecutor(1) as pool:
+        writes = [pool.submit(file.write, b"[" + to_json(next(answers)))]
+        while batch := list(islice(answers, BATCH)):
+            writes.append(pool.submit(file.write, b"," + to_json(batch)[1:-1]))
+        for write in writes:
+            write.result()
+        file.write(b"]")
+    return packed.getvalue()
 
 
 def _limit_pairs(questions: Questions) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The page, with its styles and scripts inside."""
 
 import base64
-import gzip
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,7 @@ def render(
     findings: Sequence[Finding],
     vega: str,
     *,
-    answers: Any = None,
+    answers: bytes = b"",
     omissions: Sequence[str] = (),
     version: str = "",
 ) -> str:
@@ -45,12 +44,11 @@ def render(
         f"page/{path.name}": f"data:text/javascript;base64,{_base64(path.read_bytes())}"
         for path in sorted(PAGE.glob("*.js"))
     }
-    packed = gzip.compress(to_json(answers), compresslevel=4, mtime=0) if answers else b""
     return pages.get_template("report.html.jinja").render(
         name=root.resolve().name,
         vega=vega,
         modules={"imports": modules},
-        answers=_base64(packed),
+        answers=_base64(answers),
         version=version,
         omissions=omissions,
         findings=findings,

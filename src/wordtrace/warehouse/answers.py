@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +43,7 @@ class Answers:
     ) -> pa.Array:
         vectors: list[np.ndarray | None] = [None] * len(models)
         for key, rows in self._by_checkpoint(models, steps):
-            distinct, slots = self._words(key, words, rows)
+            distinct, slots = self._words(key, rows, words)
             values, found = self._addresses[key].open().take(distinct)
             for row, slot in zip(rows.tolist(), slots.tolist(), strict=True):
                 vectors[row] = values[slot] if found[slot] else None
@@ -65,10 +66,8 @@ class Answers:
         for key, rows in self._by_checkpoint(models, steps):
             checkpoint = self._open(key)
             matrix, row_of = checkpoint.once(_located)
-            a, b = (
-                np.array([row_of.get(word, -1) for word in distinct])[slots]
-                for distinct, slots in (self._words(key, w, rows) for w in (words_a, words_b))
-            )
+            distinct, slots = self._words(key, rows, words_a, words_b)
+            a, b = np.array([*map(row_of.get, distinct, repeat(-1))])[slots].reshape(2, -1)
             taus = is_tau[rows]
             result[rows[~taus]] = pair_cosines(matrix, a[~taus], b[~taus])
             if taus.any():
@@ -160,13 +159,15 @@ class Answers:
                 yield key, np.flatnonzero(groups == group)
 
     def _words(
-        self, key: Key, words: pa.ChunkedArray, rows: np.ndarray
+        self, key: Key, rows: np.ndarray, *columns: pa.ChunkedArray
     ) -> tuple[Words, np.ndarray]:
-        """The distinct words of these rows, with "" for any that is not shown, and each row's."""
-        distinct, slots = _distinct(words if len(rows) == len(words) else words.take(rows))
-        shown = self._shown(key[0])
-        spelled = (word if word in shown else normalize(word or "") for word in distinct)
-        return tuple(word if word in shown else "" for word in spelled), slots
+        """The distinct words in these rows, with "" for any that is not shown, and each cell's."""
+        cells = (each if len(rows) == len(each) else each.take(rows) for each in columns)
+        words, slots = _distinct(pa.chunked_array([part for each in cells for part in each.chunks]))
+        if not (shown := self._shown(key[0])).issuperset(words):
+            spelled = (word if word in shown else normalize(word or "") for word in words)
+            words = [word if word in shown else "" for word in spelled]
+        return tuple(words), slots
 
     def _read_candidates(self, model: str) -> tuple[Words, dict[str, str]]:
         """A model's candidates, and the one that stands for each word."""

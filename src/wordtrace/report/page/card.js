@@ -6,7 +6,7 @@ import { Refusal } from "page/source.js";
 import { noteOf, titleOf } from "page/study.js";
 import { Tools } from "page/tools.js";
 
-// The widths that report.css gives a figure on paper.
+// The widths that the style sheet leaves a figure on paper.
 const PAPER = { half: 330, whole: 680 };
 const cards = new Map();
 
