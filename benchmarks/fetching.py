@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import made_up
 import numpy as np
@@ -19,6 +20,8 @@ from safetensors import safe_open
 from timing import Result, Stopwatch, command
 
 import wordtrace
+from wordtrace.commands.pipeline import ingest
+from wordtrace.ingest.checkpoints import transport
 from wordtrace.ingest.files.benchmarks import BUILT_IN
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -85,12 +88,15 @@ def run() -> Iterator[Result]:
     yield job, "`hf_hub_download` and `safe_open`, 4 threads", ours.seconds, peer.seconds
     yield "The same, in GB moved", "the whole files", our_bytes / 1e9, peer_bytes / 1e9
 
-    from wordtrace.commands.pipeline import ingest
-    from wordtrace.ingest.checkpoints.hub import traffic
-
     whole = sum(made_up.pythia(size).require("model.safetensors").size for size in made_up.SIZES)
-    with tempfile.TemporaryDirectory() as name:
-        before = traffic.bytes
+    sizes = []
+
+    def counted(*request: object) -> transport.Reply:
+        reply = transport.send(*request)
+        sizes.append(len(reply.body))
+        return reply
+
+    with tempfile.TemporaryDirectory() as name, patch(f"{transport.__package__}.hub.send", counted):
         ingest(wordtrace.init(name, "pythia-final"))
-        job = "`ingest` of `pythia-final` from the real hub, in GB moved"
-        yield job, "the whole files", (traffic.bytes - before) / 1e9, whole / 1e9
+    job = "`ingest` of `pythia-final` from the real hub, in GB moved"
+    yield job, "the whole files", sum(sizes) / 1e9, whole / 1e9

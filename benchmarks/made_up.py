@@ -12,7 +12,8 @@ from safetensors.numpy import save_file
 
 from wordtrace.ingest.checkpoints.revisions import open_place
 from wordtrace.ingest.checkpoints.rows import read_rows
-from wordtrace.ingest.checkpoints.tokenizer import Speller, find_tokenizer
+from wordtrace.ingest.checkpoints.speller import Speller
+from wordtrace.ingest.checkpoints.tokenizer import find_tokenizer
 from wordtrace.ingest.files.benchmarks import BUILT_IN, read_benchmark
 
 SIZES = ("14m", "31m", "70m", "160m", "410m")

@@ -14,6 +14,7 @@ from wordtrace.base.progress import bar
 from wordtrace.base.workers import Workers, workers
 from wordtrace.errors import UnreachableError, WordtraceError
 from wordtrace.ingest.checkpoints import hub
+from wordtrace.ingest.checkpoints.waiting import stopping
 from wordtrace.ingest.describe import curves_of, manifest_tables
 from wordtrace.ingest.downloads import Downloads, to_run
 from wordtrace.ingest.fetch import Fetch, Outcome, fetch
@@ -32,7 +33,6 @@ from wordtrace.study.loading import Study
 log = logging.getLogger("wordtrace")
 
 THREADS = 8
-HUB_CHECKPOINTS_AT_ONCE = 32  # However many workers there are.
 FAILURES_IN_A_ROW = 16  # After so many, the rest of the hub's would fail too.
 
 
@@ -84,11 +84,11 @@ class Failures(dict[Source, WordtraceError]):
 @contextmanager
 def _interruptible() -> Iterator[None]:
     """On Ctrl-C, threads that are waiting on the hub give up, so that the process can end."""
-    hub.stopping.clear()
+    stopping.clear()
     try:
         yield
     except KeyboardInterrupt:
-        hub.stopping.set()
+        stopping.set()
         raise
 
 
@@ -196,7 +196,7 @@ def _fetch_all(pool: Workers, work: list[tuple[Plan, Fetch]]) -> None:
             else:
                 yield job
 
-    at_most = HUB_CHECKPOINTS_AT_ONCE if any(job.checkpoint.commit for _, job in work) else None
+    at_most = hub.CHECKPOINTS_AT_ONCE if any(job.checkpoint.commit for _, job in work) else None
     with bar("Ingest", total=len(work), unit=" checkpoints") as progress:
         for job, outcome in pool.run(fetch, until_the_hub_is_down(), at_most):
             owners[id(job)].take(job, outcome)

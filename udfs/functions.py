@@ -3,26 +3,21 @@
 An undefined result is NaN. The rank functions leave out the positions where any list has a NaN.
 """
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import config
 from numpy.typing import ArrayLike
 
 from wordtrace.errors import WordtraceError
 from wordtrace.udfs.arrays import Array, Floats, blocks
 from wordtrace.udfs.kendall import tau_and_distance
 from wordtrace.udfs.ranks import rank_rows
+from wordtrace.udfs.threads import TASK_VALUES, map_in_threads
 from wordtrace.udfs.vectors import compare_rows
 
 # A formula takes matrices of one shape, and gives one row for each field of its result.
 Formula = Callable[..., Floats]
-
-_TASK_VALUES = 1 << 17
 
 
 class RankAgreement(NamedTuple):
@@ -167,21 +162,6 @@ def _by_row(formula: Formula, lists: list[ArrayLike], threads: int | None) -> An
         with np.errstate(all="ignore"):
             return formula(*(matrix[block] for matrix in matrices))
 
-    tasks = list(blocks(len(matrices[0]), shape[-1], _TASK_VALUES)) or [slice(0)]
+    tasks = list(blocks(len(matrices[0]), shape[-1], TASK_VALUES)) or [slice(0)]
     fields = np.hstack(map_in_threads(compute, tasks, threads))
     return fields if len(shape) == 2 else fields[:, 0].tolist()
-
-
-@cache
-def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """One pool for all callers. A forked process has none of its threads, and gets its own."""
-    return ThreadPoolExecutor(threads, thread_name_prefix="wordtrace-udf")
-
-
-def map_in_threads(
-    function: Callable[[Any], Any], tasks: list[Any], threads: int | None = None
-) -> list[Any]:
-    threads = threads or config.NUMBA_DEFAULT_NUM_THREADS
-    if threads == 1 or len(tasks) <= 1:
-        return [function(task) for task in tasks]
-    return list(_pool(threads, os.getpid()).map(function, tasks))

@@ -5,12 +5,10 @@ import threading
 import numpy as np
 
 from wordtrace.udfs.arrays import Array, Floats, Indices, blocks, row_indices
-from wordtrace.udfs.functions import map_in_threads
 from wordtrace.udfs.kendall import tau_and_distance
 from wordtrace.udfs.ranks import Ranking, rank_rows
+from wordtrace.udfs.threads import TASK_VALUES, map_in_threads
 from wordtrace.udfs.vectors import compare_rows, has_direction, moments, take
-
-_TASK_VALUES = 1 << 17
 
 
 def pair_cosines(matrix: Array, left: Indices, right: Indices) -> Floats:
@@ -45,7 +43,7 @@ class RankedRows:
         pairs, width = row_indices(self._matrix, left, right), self._matrix.shape[1]
         with self._lock:
             new = np.unique(pairs[~self._is_ranked[pairs]])
-            map_in_threads(self._rank, [new[b] for b in blocks(len(new), width, _TASK_VALUES)])
+            map_in_threads(self._rank, [new[b] for b in blocks(len(new), width, TASK_VALUES)])
         taus = np.full(len(left), np.nan)
         usable = np.flatnonzero(self._is_usable[pairs].all(axis=0))
 
@@ -53,7 +51,7 @@ class RankedRows:
             a, b = pairs[0, some], pairs[1, some]
             taus[some] = tau_and_distance(self._ranking, a, self._ranking, b)[0]
 
-        map_in_threads(count, [usable[b] for b in blocks(len(usable), width, _TASK_VALUES)])
+        map_in_threads(count, [usable[b] for b in blocks(len(usable), width, TASK_VALUES)])
         return taus
 
     def _rank(self, rows: Indices) -> None:

@@ -3,7 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wordtrace.udfs.arrays import Floats
+from wordtrace.udfs.arrays import Array, Floats, Indices
+
+
+def by_property(properties: Indices, words: Indices, values: Floats, labels: Array) -> list[Array]:
+    """A column for each property, from entries that number their property and their word."""
+    table = np.full((properties.max() + 1, words.max() + 1), None)
+    table[properties, words] = np.where(labels.astype(bool), labels, values)
+    return list(table)
 
 
 def coded(column: ArrayLike, n_words: int) -> tuple[Floats, bool]:

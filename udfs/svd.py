@@ -5,7 +5,6 @@ shares each reading, and its orthogonalisation is a matrix product.
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from itertools import pairwise
 from typing import Any
@@ -15,6 +14,7 @@ import numpy as np
 from wordtrace.base.workers import CORES
 from wordtrace.udfs.arrays import Array, blocks
 from wordtrace.udfs.jit import kernel, subkernel
+from wordtrace.udfs.threads import map_in_threads
 
 BLOCK = 32
 _PANEL = 8  # Older blocks are joined, so many at a time, since wider products run faster.
@@ -58,12 +58,11 @@ def sparse_product(matrix: Any, dense: Array) -> Array:
         out[start:stop] = 0
         _multiply(matrix.indptr[start:], matrix.indices, matrix.data, padded, out[start:stop])
 
-    with ThreadPoolExecutor(CORES) as pool:
-        for block in blocks(dense.shape[1], 1, BLOCK):
-            width = block.stop - block.start
-            padded[:, :width] = dense[:, block]
-            list(pool.map(multiply, parts))
-            result[:, block] = out[:, :width]
+    for block in blocks(dense.shape[1], 1, BLOCK):
+        width = block.stop - block.start
+        padded[:, :width] = dense[:, block]
+        map_in_threads(multiply, parts)
+        result[:, block] = out[:, :width]
     return result
 
 

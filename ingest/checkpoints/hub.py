@@ -23,17 +23,14 @@ from wordtrace.ingest.checkpoints.transport import (
     range_threads,
     retrying,
     send,
-    traffic,
 )
-from wordtrace.ingest.checkpoints.waiting import stopping
-
-__all__ = ["stopping", "traffic"]
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 REPO = re.compile(r"(?!.*(--|\.\.|\.git$))(\w[\w.-]{0,95}\b/)?\w[\w.-]{0,95}\b", re.ASCII)
 COMMIT = re.compile(r"[0-9a-f]{40}")
+CHECKPOINTS_AT_ONCE = 32  # However many workers there are.
 ACCESS_HINT = "If it is private or gated, set HF_TOKEN to a token that has access."
 
 

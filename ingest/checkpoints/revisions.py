@@ -1,11 +1,11 @@
 """The checkpoints that a folder or a hub repository holds, with their steps."""
 
 import hashlib
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from wordtrace.base.paths import typed_path
 from wordtrace.errors import NotFoundError, UnreachableError, WordtraceError
 from wordtrace.ingest.checkpoints import hub, suites
 from wordtrace.ingest.checkpoints.distributed import METADATA
@@ -53,7 +53,7 @@ def list_revisions(
     `revision` picks one branch, tag, commit or subfolder. `final` picks the hub's `main`, or the
     last of a folder's steps or of those that match `pattern`. `local` keeps the hub out of it.
     """
-    path = _path(source, root)
+    path = typed_path(source, root)
     try:
         if path.is_dir():
             found = _in_folder(path, pattern, revision)
@@ -87,18 +87,13 @@ def open_place(
 ) -> Place:
     """The final checkpoint of a folder or repository, or a folder that holds only a tokenizer."""
     source = re.sub(r"(^|/)tokenizer\.json$", r"\1.", source)
-    path = _path(source, root)
+    path = typed_path(source, root)
     try:
         return list_revisions(source, root, final=True, revision=revision, local=local)[0].place
     except NotFoundError:
         if path.is_dir():
             return Place(path)
         raise
-
-
-def _path(source: str, root: Path) -> Path:
-    # Unlike Path's, this expanduser leaves the name of an unknown user as it is.
-    return (root / os.path.expanduser(source)).absolute()  # noqa: PTH111
 
 
 def _in_folder(folder: Path, pattern: str | None, revision: str | None) -> Found:

@@ -10,9 +10,9 @@ from wordtrace.ingest.checkpoints import hub
 from wordtrace.ingest.checkpoints.lora import saved_adaptation
 from wordtrace.ingest.checkpoints.places import ADAPTER_CONFIG, ADAPTER_WEIGHTS, WEIGHTS, Place
 from wordtrace.ingest.checkpoints.revisions import open_place
-from wordtrace.ingest.checkpoints.tensors import MAX_WIDTH
 from wordtrace.ingest.checkpoints.tying import choose_matrix
 from wordtrace.ingest.checkpoints.weights import Layer, WeightSet, model_weights, open_weights
+from wordtrace.ingest.store.rows import MAX_WIDTH
 
 TIED = "Input and output embeddings are tied."
 HEADLESS_TASKS = ("SEQ_CLS", "TOKEN_CLS", "QUESTION_ANS", "FEATURE_EXTRACTION")

@@ -10,7 +10,6 @@ import numpy as np
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints.ranged import LONGEST_RANGE, RangedFile
 
-MAX_WIDTH = 65_536
 # One more request costs about as much time as this many more bytes.
 LONGEST_GAP = 12 << 10
 

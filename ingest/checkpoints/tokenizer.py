@@ -12,9 +12,6 @@ from tokenizers import AddedToken, Tokenizer
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints import hub, tokenizer_classes, vocabularies
 from wordtrace.ingest.checkpoints.places import Place
-from wordtrace.ingest.checkpoints.speller import Spelled, Speller
-
-__all__ = ["Spelled", "Speller", "find_tokenizer"]
 
 FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 CONVERT = (

@@ -1,4 +1,4 @@
-"""HTTP for the hub and its file servers: shared keep-alive connections, retries and counts."""
+"""HTTP for the hub and its file servers: shared keep-alive connections, and retries."""
 
 import os
 import ssl
@@ -6,7 +6,6 @@ import threading
 import urllib.request
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, TypeVar
 from urllib.parse import unquote, urlsplit
@@ -30,15 +29,6 @@ PAUSES = 30
 MAX_SMALL_FILE = 256 << 20
 
 
-@dataclass
-class Traffic:
-    """What this process has asked of the hub so far. `bytes` counts the bodies of replies."""
-
-    requests: int = 0
-    bytes: int = 0
-    retries: int = 0
-
-
 class Reply(NamedTuple):
     status: int
     headers: Mapping[str, str]
@@ -57,7 +47,6 @@ class _RateLimited(TryAgain):
     pass
 
 
-traffic = Traffic()
 _lock = threading.Lock()
 _slots = threading.BoundedSemaphore(CONNECTIONS)
 _reached: set[str] = set()
@@ -84,8 +73,6 @@ def retrying(attempt: Callable[[], T], what: str) -> T:
                     f"The hub did not deliver {what}: {problem}. "
                     "Check the network, any proxy and HF_ENDPOINT, then run the command again."
                 ) from None
-            with _lock:
-                traffic.retries += 1
             if not limited:
                 waiting.back_off(failures, problem)
 
@@ -98,7 +85,7 @@ def send(
     if span:
         headers["range"] = f"bytes={span[0]}-{span[1] - 1}"
     waiting.sit_out_pause()
-    origin, body = url, b""
+    origin = url
     try:
         origin = origin_of(url)
         with _slots:
@@ -122,11 +109,6 @@ def send(
         # A dropped connection shows that something is listening.
         known = origin in _reached or isinstance(error, exceptions.ProtocolError)
         raise (TryAgain if known else _NoAnswer)(f"{origin} {_describe(error)}") from None
-    finally:
-        with _lock:
-            traffic.requests += 1
-            traffic.bytes += len(body)
-
     if response.status == 429:
         waiting.start_pause(response.headers)
         raise _RateLimited("its rate limit does not lift (a token in HF_TOKEN raises the limit)")

@@ -8,7 +8,7 @@ from pathlib import Path
 from wordtrace.base.words import normalize
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.files.table import Row, is_missing, number
-from wordtrace.ingest.files.text import line_error, listed, quoted
+from wordtrace.ingest.files.text import first_few, line_error, quoted
 
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
@@ -28,8 +28,8 @@ class Table:
     def name(self, column: int) -> str:
         return self.title(column) or f"column {column + 1}"
 
-    def listed(self, columns: Iterable[int]) -> str:
-        return listed([f"{c + 1} ({self.title(c)})".removesuffix(" ()") for c in columns])
+    def numbered(self, columns: Iterable[int]) -> str:
+        return first_few([f"{c + 1} ({self.title(c)})".removesuffix(" ()") for c in columns])
 
     def column(self, setting: str, value: str, taken: Collection[int] = ()) -> int:
         """The column that a setting gives by its name, or else by its number from 1."""
@@ -40,9 +40,10 @@ class Table:
             or [c for c in columns if str(c + 1) == value]
         )
         if len(found) != 1 or found[0] in taken:
+            free = self.numbered(c for c in columns if c not in taken)
             raise WordtraceError(
                 f"{self.path}: `{setting}: {value}` in study.yml does not name one column that "
-                f"it can use. The columns are {self.listed(c for c in columns if c not in taken)}."
+                f"it can use. The columns are {free}."
             )
         return found[0]
 

@@ -12,7 +12,7 @@ from wordtrace.errors import WordtraceError
 from wordtrace.ingest.files import headers
 from wordtrace.ingest.files.columns import Table
 from wordtrace.ingest.files.table import is_missing, number
-from wordtrace.ingest.files.text import line_error, listed, quoted, read_lines
+from wordtrace.ingest.files.text import first_few, line_error, quoted, read_lines
 from wordtrace.ingest.files.word_tables import column_words, left_out, word_column, word_table
 
 Value = float | str
@@ -67,7 +67,7 @@ def read_norms(
             omitted.setdefault(omission, []).append(name)
     if not found:
         raise WordtraceError(f"{path} has no property of its words. Name one under `columns:`.")
-    notes = [*table.notes, *(f"{listed(names, 5)}: {what}" for what, names in omitted.items())]
+    notes = [*table.notes, *(f"{first_few(names, 5)}: {what}" for what, names in omitted.items())]
     return WordNorms(found, None if counts is None else table.name(counts), notes)
 
 
@@ -94,7 +94,7 @@ def _properties(table: Table, key: int) -> list[int]:
         or (c in table.texts and len({row[c] for row in table.rows}) > max(len(table.rows) / 2, 50))
     ]
     if unused:
-        names = listed([table.name(c) for c in unused], 5)
+        names = first_few([table.name(c) for c in unused], 5)
         table.notes.append(f"{names}: not read as a property, unless listed under `columns`")
     return [c for c in named if c not in unused]
 
@@ -122,7 +122,7 @@ def _values(table: Table, column: int) -> Sequence[Value | None]:
     ranked = sorted(labels, key=lambda label: (-labels[label], label != _label_key(label)))
     spelled = {label: usual.setdefault(_label_key(label), label) for label in ranked}
     if odd := [f"{quoted(x)} as {quoted(y)}" for x, y in spelled.items() if x != y]:
-        table.notes.append(f"{table.name(column)}: reading {listed(odd, 3)}")
+        table.notes.append(f"{table.name(column)}: reading {first_few(odd, 3)}")
     return [spelled.get(cell) for cell in cells]
 
 

@@ -87,7 +87,7 @@ def _score_column(table: Table, columns: list[int]) -> int:
             return candidates[0]
     if not table.header and len(columns) > 5 and _is_trimmed_mean(table, columns):
         return columns[0]
-    doubt = f"more than one column could be the score: {table.listed(columns)}"
+    doubt = f"more than one column could be the score: {table.numbered(columns)}"
     raise WordtraceError(
         f"{table.path}: {doubt if columns else 'its only numbers look like row or group numbers'}. "
         "Choose the column of ratings with `score:` in study.yml, by its name or its number."

@@ -28,7 +28,7 @@ def quoted(text: str) -> str:
     return f'"{shown}…"' if len(text) > 60 else f'"{shown}"'
 
 
-def listed(names: list[str], most: int = 30) -> str:
+def first_few(names: list[str], most: int = 30) -> str:
     return ", ".join(names[:most]) + (", …" if len(names) > most else "")
 
 

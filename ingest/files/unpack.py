@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from typing import Any, BinaryIO
 
 from wordtrace.errors import NotFoundError, WordtraceError
-from wordtrace.ingest.files.text import listed
+from wordtrace.ingest.files.text import first_few
 
 BLOCK_BYTES = 1 << 20
 # zipfile raises RuntimeError for a password or an unknown method, and ValueError for a bad offset.
@@ -75,6 +75,6 @@ def _member(archive: zipfile.ZipFile, name: str, member: str | None) -> str:
     matches = [n for n in names if member in (None, n, n.rpartition("/")[2])]
     if member in names or len(matches) == 1:
         return member if member in names else matches[0]
-    held = listed(names) or "no files"
+    held = first_few(names) or "no files"
     cause = "" if member is None else f", and not one called {member}"
     raise WordtraceError(f"{name} holds {held}{cause}. Choose one with `member:` in study.yml.")

@@ -21,10 +21,10 @@ from wordtrace.errors import WordtraceError
 from wordtrace.ingest.files import vector_clues as clues
 from wordtrace.ingest.files.text import SET_ENCODING, checked_encoding, line_error, quoted
 from wordtrace.ingest.files.unpack import DamagedError
+from wordtrace.ingest.store.rows import MAX_WIDTH
 
 MAX_LINE_BYTES = 4 << 20
 MAX_TOKEN_BYTES = 10_000
-MAX_WIDTH = 65_536
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
 _TWO_LINES = re.compile(rb"\s*+[^\n]++\n\s*+[^\n]++\n")
 _TOKEN = re.compile(rb"\s*(\S*)")

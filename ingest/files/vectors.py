@@ -45,7 +45,7 @@ def read_vectors(
     words = list(dict.fromkeys(map(normalize, words)))
     wanted: dict[str, list[tuple[int, int]]] = {}
     for row, word in enumerate(words):
-        for rank, form in enumerate(_forms(word, spelling)):
+        for rank, form in enumerate(token_forms(word, spelling)):
             wanted.setdefault(form, []).append((row, rank))
 
     served: dict[int, tuple[int, str]] = {}
@@ -110,7 +110,7 @@ def _stream(
         yield VectorStream(blocks, name, encoding, lambda: read_metadata(local, name, encoding))
 
 
-def _forms(word: str, spelling: Spelling) -> list[str]:
+def token_forms(word: str, spelling: Spelling) -> list[str]:
     """The tokens that can serve a word, the best first."""
     # Python lowers İ to an i with a second dot, and Turkish to a plain i.
     lower = [normalize(form.lower()) for form in (word.replace("İ", "i"), word)]

@@ -8,7 +8,7 @@ from wordtrace.errors import WordtraceError
 from wordtrace.ingest.files import headers
 from wordtrace.ingest.files.columns import Table, column_types
 from wordtrace.ingest.files.table import Row, is_missing, number, split_rows
-from wordtrace.ingest.files.text import check_size, line_error, listed, quoted
+from wordtrace.ingest.files.text import check_size, first_few, line_error, quoted
 
 HEAD_ROWS = 20
 # Entries that stand for something other than the one word that a model has a vector for.
@@ -59,7 +59,7 @@ def word_column(table: Table, setting: str, value: str | None) -> int:
     if not table.texts:
         raise WordtraceError(f"{table.path} has no column of words.")
     raise WordtraceError(
-        f"{table.path}: the words could be in the columns {table.listed(table.texts)}. "
+        f"{table.path}: the words could be in the columns {table.numbered(table.texts)}. "
         f"Choose one with `{setting}:` in study.yml, by its name or its number."
     )
 
@@ -84,7 +84,7 @@ def column_words(table: Table, column: int) -> list[str]:
 
 def left_out(words: list[str], cause: str) -> list[str]:
     count = "1 word is" if len(words) == 1 else f"{len(words):,} words are"
-    examples = listed([quoted(word) for word in words[:4]], 3)
+    examples = first_few([quoted(word) for word in words[:4]], 3)
     return [f"{count} left out for having {cause} ({examples})"] if words else []
 
 

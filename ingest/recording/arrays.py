@@ -7,7 +7,7 @@ import numpy as np
 
 from wordtrace.base.words import normalize
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.files.vectors import _forms
+from wordtrace.ingest.files.vectors import token_forms
 from wordtrace.study.section import Spelling
 
 
@@ -27,7 +27,7 @@ def word_list(given: Any) -> list[str]:
 def array_rows(words: list[str], wanted: list[str], spelling: Spelling) -> dict[str, list[int]]:
     """The row of each wanted word, found as in a file of vectors. Of two, the first counts."""
     rows = {word: row for row, word in reversed(list(enumerate(words)))}
-    found = {word: [rows[f] for f in _forms(word, spelling) if f in rows] for word in wanted}
+    found = {word: [rows[f] for f in token_forms(word, spelling) if f in rows] for word in wanted}
     return {word: each[:1] for word, each in found.items() if each}
 
 

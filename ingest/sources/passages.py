@@ -3,13 +3,12 @@
 from collections import Counter
 from functools import cached_property
 
-from tokenizers import Tokenizer
-
 from wordtrace.ingest.sources.base import Wanted
 from wordtrace.ingest.sources.tokenized import Tokenized
 from wordtrace.ingest.store.catalog import digest
 from wordtrace.ingest.store.runs import READER
 from wordtrace.ingest.text.contexts import LEAD_IN, Context, sentence_contexts, word_contexts
+from wordtrace.ingest.text.tokenizing import steady_tokenizer
 from wordtrace.ingest.tracked import Tracked
 from wordtrace.study.models import Model
 
@@ -66,15 +65,8 @@ class InPassages(Tokenized):
                 uses[name] = [Context(lead_in + sentence, len(lead_in) + start, len(lead_in) + end)]
         return uses
 
-    @cached_property
-    def _encoder(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_str(self.tokenizer)
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        return tokenizer
-
     def _tokens_in(self, context: Context) -> dict[int, str]:
         """The word's tokens, by position."""
-        encoding = self._encoder.encode(context.text)
+        encoding = steady_tokenizer(self.tokenizer).encode(context.text)
         spans = enumerate(zip(encoding.tokens, encoding.offsets, strict=True))
         return {at: token for at, (token, (a, b)) in spans if a < context.end and b > context.start}

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from wordtrace.errors import WordtraceError
-from wordtrace.ingest.checkpoints.tokenizer import Spelled, Speller
+from wordtrace.ingest.checkpoints.speller import Spelled, Speller
 from wordtrace.ingest.sources.base import Source
 from wordtrace.ingest.store.catalog import digest
 from wordtrace.ingest.store.rows import WordRows

@@ -60,7 +60,7 @@ class Layout:
         names = pq.ParquetFile(snapshot / "_files.parquet").read(["file"]).column(0)
         return [pattern(self.rows_folder / name) for name in dict.fromkeys(names.to_pylist())]
 
-    def embeddings_query(self, rows: str, files: str, words: str, *_: str) -> str:
+    def embeddings_query(self, rows: str, files: str, words: str) -> str:
         """The `embeddings` table. DuckDB pushes filters through the join, and so skips files."""
         return f"""
             select files.model, files.step, stored.word, stored.dim, stored.value

@@ -19,6 +19,7 @@ import pyarrow.parquet as pq
 from wordtrace.base.atomic import FORMAT_VERSION, check_format, replacing
 from wordtrace.errors import WordtraceError
 
+MAX_WIDTH = 65_536
 _VALUES_PER_GROUP = 2**20
 _DTYPES = ("float16", "float32")
 

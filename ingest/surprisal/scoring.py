@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from wordtrace.base.progress import bar
 from wordtrace.base.workers import Workers
+from wordtrace.ingest.checkpoints import hub
 from wordtrace.ingest.downloads import Downloads
 from wordtrace.ingest.sources.base import Checkpoint
 from wordtrace.ingest.surprisal.curves import SurprisalCurve
@@ -14,7 +15,6 @@ log = logging.getLogger("wordtrace")
 
 Due = list[tuple[Scores, Checkpoint]]
 
-AT_ONCE = 32  # Checkpoints on the hub, however many workers there are.
 FAILURES_IN_A_ROW = 4  # After so many, the rest of the hub's would fail too.
 
 
@@ -45,7 +45,7 @@ def _score(pool: Workers, due: Due, done: Callable[[], object]) -> list[str]:
             elif checkpoint.scorer:
                 yield scores, checkpoint.scorer
 
-    at_most = AT_ONCE if any(checkpoint.commit for _, checkpoint in due) else None
+    at_most = hub.CHECKPOINTS_AT_ONCE if any(checkpoint.commit for _, checkpoint in due) else None
     for _, problem in pool.run(score, until_the_hub_is_down(), at_most):
         failures += [problem] if problem else []
         streak = streak + 1 if problem else 0

@@ -61,7 +61,7 @@ def word_contexts(
     if not text:
         parts = [_split(template) for template in templates or TEMPLATES]
         return {word: [_context(before, word, after) for before, after in parts] for word in words}
-    search = _Search(words, per_word, cropped=True)
+    search = Search(words, per_word, cropped=True)
     for line, start, end in _lines(text, encoding):
         search.read(line, start, end)
         if not search.wanted:
@@ -77,7 +77,7 @@ def sentence_contexts(word: str, sentences: Iterable[str]) -> list[Context]:
     """
     contexts = []
     for sentence in sentences:
-        search = _Search([word], 1, cropped=False)
+        search = Search([word], 1, cropped=False)
         line = unicodedata.normalize("NFC", sentence)
         search.read(line, 0, len(line))
         if not (found := search.found()):
@@ -91,7 +91,7 @@ def sentence_contexts(word: str, sentences: Iterable[str]) -> list[Context]:
     return contexts
 
 
-class _Search:
+class Search:
     """Collects the best occurrences of many words and phrases at once."""
 
     def __init__(self, words: Iterable[str], per_word: int, *, cropped: bool) -> None:
@@ -101,8 +101,8 @@ class _Search:
         # First unit → number of units → lower-case spelling → the words that still need contexts.
         self.wanted: dict[str, dict[int, dict[str, set[str]]]] = {}
         for word in self.contexts:
-            spelling = _plain(word).lower()
-            if units := _UNIT.findall(_plain(word)):
+            spelling = plain(word).lower()
+            if units := _UNIT.findall(plain(word)):
                 spellings = self.wanted.setdefault(units[0].lower(), {}).setdefault(len(units), {})
                 spellings.setdefault(spelling, set()).add(word)
 
@@ -125,7 +125,7 @@ class _Search:
         self, line: str, spans: list[tuple[int, int]], first: int, length: int, unit: str
     ) -> None:
         start, end = spans[first][0], spans[first + length - 1][1]
-        written = _plain(line[start:end])
+        written = plain(line[start:end])
         spellings = self.wanted[unit][length]
         if not (words := spellings.get(written.lower())):
             return
@@ -149,7 +149,7 @@ class _Search:
 
     def _add(self, word: str, context: Context, written: str, opens: bool) -> bool:
         """Keep the context unless the word has better ones. True once it needs no more."""
-        flaws = (written != _plain(word), opens)
+        flaws = (written != plain(word), opens)
         if flaws < self.flaws[word]:
             self.flaws[word], self.contexts[word] = flaws, []
         contexts = self.contexts[word]
@@ -190,5 +190,5 @@ def _context(before: str, word: str, after: str) -> Context:
     return Context(before + word + after, len(before), len(before) + len(word))
 
 
-def _plain(phrase: str) -> str:
+def plain(phrase: str) -> str:
     return " ".join(unicodedata.normalize("NFC", phrase).replace("’", "'").split())

@@ -2,34 +2,30 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from wordtrace.base.extras import require
+from wordtrace.base.progress import bar
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints.speller import SPACES, Speller, is_unspaced
 from wordtrace.ingest.text.backbone import no_such_layer
 from wordtrace.ingest.text.contexts import Context
 from wordtrace.ingest.text.running import evaluating, forward
+from wordtrace.ingest.text.tokenizing import (
+    MOST_PADDING,
+    Passage,
+    cropped,
+    longest_input,
+    steady_tokenizer,
+)
 
 BATCH_TOKENS = 1_024
-MOST_PADDING = 0.1
-
-
-class _Passage(NamedTuple):
-    """A tokenized context of the word in `row`, whose tokens are `ids[start:end]`."""
-
-    row: int
-    ids: np.ndarray
-    start: int
-    end: int
 
 
 #: Passages that one pass over the first of them serves.
-_Shared = list[_Passage]
+_Shared = list[Passage]
 
 
 def read_layers(
@@ -44,7 +40,7 @@ def read_layers(
         passages = list(_passages(tokenizer_json, contexts, reader))
         shares = np.array([1 / max(len(found), 1) for found in contexts.values()], np.float32)
         vectors = {n: np.zeros((len(contexts), reader.widths[n]), np.float32) for n in layers}
-        for batch in _batches(_share(passages, reader.causal)):
+        for batch in bar("Hidden layers", iterable=[*_batches(_share(passages, reader.causal))]):
             rows = [passage.row for shared in batch for passage in shared]
             for layer, means in reader.word_means(batch).items():
                 np.add.at(vectors[layer], rows, means * shares[rows, None])
@@ -63,7 +59,7 @@ class _Reader:
         self.model, self.layers = model, layers
         self.name = model.name_or_path or type(model).__name__
         self.vocabulary = model.get_input_embeddings().weight.shape[0]
-        self.longest = _longest_input(model)
+        self.longest = longest_input(model)
 
         trial, other_ending = (
             self._inputs([np.array([5, 6, 7, last]) % self.vocabulary]) for last in (8, 9)
@@ -135,26 +131,10 @@ class _Reader:
         return states
 
 
-def _longest_input(model: Any) -> int | None:
-    """How many tokens the model takes. RoBERTa's positions start after its padding index."""
-    positions = getattr(model.config, "max_position_embeddings", None)
-    table = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
-    padding = getattr(table, "padding_idx", None)
-    return positions - padding - 1 if positions and padding is not None else positions
-
-
-@lru_cache(maxsize=1)  # The checkpoints of a run mostly have one tokenizer.
-def _tokenizer(tokenizer_json: str) -> Tokenizer:
-    tokenizer = Tokenizer.from_str(tokenizer_json)
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return tokenizer
-
-
 def _passages(
     tokenizer_json: str, contexts: Mapping[str, Sequence[Context]], reader: _Reader
-) -> Iterator[_Passage]:
-    tokenizer = _tokenizer(tokenizer_json)
+) -> Iterator[Passage]:
+    tokenizer = steady_tokenizer(tokenizer_json)
     framed = {
         text[a:b] for found in contexts.values() for text, a, b in found if _framed(text, a, b)
     }
@@ -181,11 +161,11 @@ def _passages(
                     )
                     ids[cut:last], special[cut:last] = tokens, [0] * len(tokens)
                     first, last = cut, cut + len(tokens)
-            passage = _Passage(
+            passage = Passage(
                 row, np.array(ids[:last] if reader.causal else ids, np.int32), first, last
             )
             if reader.longest and len(passage.ids) > reader.longest:
-                passage = _cropped(passage, special, reader.longest, word)
+                passage = cropped(passage, special, reader.longest, word)
             if passage.ids.max() >= reader.vocabulary:
                 raise WordtraceError(
                     f'{reader.name} has no embedding for token {passage.ids.max()} of "{text}". '
@@ -203,23 +183,7 @@ def _framed(text: str, start: int, end: int) -> bool:
     return before.endswith(" ") and not is_unspaced(before) and bool(is_unspaced(text[start:end]))
 
 
-def _cropped(passage: _Passage, special: list[int], longest: int, word: str) -> _Passage:
-    """The `longest` tokens nearest the word, with the special tokens at the ends kept."""
-    row, ids, start, end = passage
-    positions = np.arange(len(ids))
-    distance = np.maximum(start - positions, positions - end + 1).clip(0)
-    distance[np.flatnonzero(special[: len(ids)])] = 0
-    kept = np.sort(np.argsort(distance, kind="stable")[:longest])
-    if np.count_nonzero(distance == 0) >= longest:
-        raise WordtraceError(
-            f'"{word}" is too long for a model that reads {longest} tokens. '
-            "Take it out of study.yml."
-        )
-    new_start = int(np.searchsorted(kept, start))
-    return _Passage(row, ids[kept], new_start, new_start + end - start)
-
-
-def _share(passages: Sequence[_Passage], causal: bool) -> list[_Shared]:
+def _share(passages: Sequence[Passage], causal: bool) -> list[_Shared]:
     """Group equal passages, and for a causal model those that are the start of another."""
     groups: list[_Shared] = []
     for passage in sorted(passages, key=lambda passage: passage.ids.tobytes(), reverse=True):

@@ -14,8 +14,14 @@ from wordtrace.base.extras import require
 from wordtrace.base.progress import bar
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.text.contexts import Context
-from wordtrace.ingest.text.contextual import MOST_PADDING, _cropped, _longest_input, _Passage
 from wordtrace.ingest.text.running import evaluating, forward, language_model
+from wordtrace.ingest.text.tokenizing import (
+    MOST_PADDING,
+    Passage,
+    cropped,
+    longest_input,
+    steady_tokenizer,
+)
 
 BATCH_TOKENS = 2_048
 BATCH_SCORES = 256  # Each takes a float for every token of the vocabulary.
@@ -68,7 +74,7 @@ class _Scorer:
         self.torch, self.model = torch, model
         self.name = model.name_or_path or type(model).__name__
         self.causal = model.can_generate()
-        self.longest = _longest_input(model.base_model)
+        self.longest = longest_input(model.base_model)
         first, other_ending = (
             self._logits(np.array([[5, 6, 7, last]]), [0], [2]).log_softmax(-1) for last in (8, 9)
         )
@@ -113,11 +119,7 @@ def _passes(
     scorer: _Scorer, tokenizer_json: str, contexts: Mapping[str, Sequence[Context]]
 ) -> tuple[list[_Pass], np.ndarray]:
     """The forward passes to make, and each word's number of contexts in them."""
-    tokenizer = Tokenizer.from_str(tokenizer_json)
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    if hasattr(tokenizer.model, "dropout"):
-        tokenizer.model.dropout = None
+    tokenizer = steady_tokenizer(tokenizer_json)
     unknown = _unknown_id(tokenizer, tokenizer_json)
     mask = None if scorer.causal else _mask_id(tokenizer, scorer)
     by_line = defaultdict(list)
@@ -140,9 +142,9 @@ def _passes(
             if not own or own[0] == 0 or unknown in ids[own]:
                 continue
             n_contexts[row] += 1
-            passage = _Passage(row, ids[: own.stop] if scorer.causal else ids, own.start, own.stop)
+            passage = Passage(row, ids[: own.stop] if scorer.causal else ids, own.start, own.stop)
             if scorer.longest and len(passage.ids) > scorer.longest:
-                passage = _cropped(passage, encoding.special_tokens_mask, scorer.longest, word)
+                passage = cropped(passage, encoding.special_tokens_mask, scorer.longest, word)
             elif scorer.causal:
                 shared.append(passage)
                 continue
@@ -165,14 +167,14 @@ def _own_tokens(line: str, offsets: np.ndarray, start: int, end: int) -> range:
     return range(first - lone_space, last + 1)
 
 
-def _causal(passages: Sequence[_Passage]) -> _Pass:
+def _causal(passages: Sequence[Passage]) -> _Pass:
     """One pass for passages that are all beginnings of one line."""
     ids = max((passage.ids for passage in passages), key=len)
     scores = [(p.row, at - 1, int(ids[at])) for p in passages for at in range(p.start, p.end)]
     return _Pass(ids[:-1], scores)
 
 
-def _masked(passage: _Passage, mask: int) -> _Pass:
+def _masked(passage: Passage, mask: int) -> _Pass:
     row, ids, start, end = passage
     hidden = ids.copy()
     hidden[start:end] = mask

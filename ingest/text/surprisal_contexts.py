@@ -17,7 +17,7 @@ from wordtrace.base.progress import bar
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints.speller import UNSPACED
 from wordtrace.ingest.text import corpus
-from wordtrace.ingest.text.contexts import Context, _plain, _Search
+from wordtrace.ingest.text.contexts import Context, Search, plain
 
 LONGEST_LINE = 10_000  # Characters. A longer line counts as several.
 
@@ -28,8 +28,6 @@ _LAST_SPACE = regex.compile(r"\s", regex.REVERSE)
 
 
 class Sample(NamedTuple):
-    """Plain data: `Sample(*json.loads(json.dumps(sample)))` serves as well as `sample`."""
-
     contexts: dict[str, list[Context]]  # For every word, in the text's order. Some may have none.
     counts: dict[str, int]  # Anywhere in the text, also near the start of a line.
 
@@ -52,7 +50,7 @@ def sample_contexts(
         sampler.offer(line, number, draws.random())
     if sampler.kept and not any(sampler.kept.values()):
         raise WordtraceError(
-            f"{corpus.listed(paths)}: no tracked word comes after seven others on a line. "
+            f"{corpus.named(paths)}: no tracked word comes after seven others on a line. "
             "Surprisal needs running text, with a sentence or a paragraph on each line: "
             "check `text:` under `surprisal:` in study.yml."
         )
@@ -69,10 +67,10 @@ class _Occurrence(NamedTuple):
     context: Context
 
 
-class _Sampler(_Search):
+class _Sampler(Search):
     def __init__(self, words: Iterable[str], per_word: int) -> None:
         super().__init__(words, per_word, cropped=False)
-        self.spellings = {word: _plain(word) for word in self.contexts}
+        self.spellings = {word: plain(word) for word in self.contexts}
         self.kept: dict[str, list[_Occurrence]] = {word: [] for word in self.contexts}
         self.counts: Counter[tuple[str, bool]] = Counter()
         self.in_line: dict[tuple[str, bool], list[tuple[int, int]]] = defaultdict(list)
@@ -98,7 +96,7 @@ class _Sampler(_Search):
         self, line: str, spans: list[tuple[int, int]], first: int, length: int, unit: str
     ) -> None:
         start, end = spans[first][0], spans[first + length - 1][1]
-        written = _plain(line[start:end])
+        written = plain(line[start:end])
         for word in self.wanted[unit][length].get(written.lower(), ()):
             key = word, written == self.spellings[word]
             self.counts[key] += 1

@@ -8,15 +8,8 @@ from typing import Any
 from wordtrace.base.extras import require
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints.places import ADAPTER_CONFIG
-from wordtrace.ingest.text.backbone import (
-    _LOADING,
-    _adapted,
-    _any_config,
-    _explained,
-    _no_base,
-    _quiet,
-    from_checkpoint,
-)
+from wordtrace.ingest.text.backbone import adapted, no_base
+from wordtrace.ingest.text.loading import any_config, from_checkpoint, loading, ready
 
 LEAVE_OUT = "Use a whole causal or masked model, or take `surprisal:` out of study.yml."
 _LANGUAGE_MODEL = re.compile(r"LM|ConditionalGeneration|PreTraining|Decoder$")
@@ -49,20 +42,18 @@ def lacks_head(config: Mapping[str, Any], tensors: Collection[str]) -> str | Non
 
 def load_language_model(folder: Path, base: Path | None = None, *, name: str | None = None) -> Any:
     """As `load_backbone`, with the head. Its `base_model` serves for hidden layers too."""
-    torch = require("torch", "torch")
-    transformers = require("transformers", "torch")
+    require("torch", "torch")
     name = name or folder.name
-    with _LOADING, _quiet(transformers.logging), _explained(name, folder, base):
+    with loading(name, folder, base) as transformers:
         if (folder / ADAPTER_CONFIG).is_file():
             model = _adapted_with_head(transformers, folder, base, name)
         else:
             model = _with_head(transformers, folder, name)
-    model.name_or_path = model.base_model.name_or_path = name
-    return model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+    return ready(model, name)
 
 
 def _with_head(transformers: Any, folder: Path, name: str) -> Any:
-    config = _any_config(transformers, folder)
+    config = any_config(transformers, folder)
     if config.is_encoder_decoder:
         raise WordtraceError(f"{name} is an encoder-decoder model. {LEAVE_OUT}")
     classes = config.architectures or []
@@ -73,8 +64,8 @@ def _with_head(transformers: Any, folder: Path, name: str) -> Any:
     if not masked and classes and not any(map(_LANGUAGE_MODEL.search, classes)):
         raise WordtraceError(f"{name} is a {classes[0]}, which predicts no words. {LEAVE_OUT}")
     auto_class = transformers.AutoModelForMaskedLM if masked else transformers.AutoModelForCausalLM
-    model, report = from_checkpoint(auto_class, folder, config, ignore_mismatched_sizes=True)
-    if random := sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]):
+    model, random = from_checkpoint(auto_class, folder, config)
+    if random:
         raise WordtraceError(
             f"{name} lacks weights that surprisal needs, or has them in another shape than "
             f"config.json says: {random[0]} ({len(random)} in all). {LEAVE_OUT}"
@@ -84,12 +75,12 @@ def _with_head(transformers: Any, folder: Path, name: str) -> Any:
 
 def _adapted_with_head(transformers: Any, folder: Path, base: Path | None, name: str) -> Any:
     if base is None:
-        raise _no_base(name)
-    # `_adapted` checks only the backbone's weights, so the base is first loaded by itself.
+        raise no_base(name)
+    # `adapted` checks only the backbone's weights, so the base is first loaded by itself.
     plain = _with_head(transformers, base, f"The base of {name}")
     kind, config = type(plain), plain.config
     del plain
-    model, peft = _adapted(transformers, folder, base), require("peft", "torch")
+    model, peft = adapted(transformers, folder, base), require("peft", "torch")
     task = peft.PeftConfig.from_pretrained(str(folder)).task_type
     if type(model) is not kind or task not in (None, "CAUSAL_LM"):
         raise WordtraceError(

@@ -9,6 +9,7 @@ import sys
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import huggingface_hub
 import numpy as np
@@ -23,6 +24,7 @@ from wordtrace.ingest.checkpoints.places import open_hub_file
 from wordtrace.ingest.checkpoints.revisions import list_revisions, open_place
 from wordtrace.ingest.checkpoints.rows import read_rows
 from wordtrace.ingest.checkpoints.transport import CONNECTIONS
+from wordtrace.ingest.checkpoints.waiting import stopping
 
 REPO = "org/model"
 MATRIX = random_matrix(2000, 128)
@@ -47,11 +49,9 @@ def check(place, matrix=MATRIX):
 
 
 def test_few_resolves_and_few_bytes(hub, folder, place, tmp_path):
-    before = client.traffic.bytes, client.traffic.requests
     check(place)
     assert (hub.counts["api"], hub.counts["resolve"]) == (0, 1)
-    assert hub.counts["bytes"] == client.traffic.bytes - before[0] < 40_000
-    assert len(hub.log) == client.traffic.requests - before[1]
+    assert hub.counts["bytes"] < 40_000
     assert place.commit in hub.log[0][3]
 
     (folder / "model.safetensors").unlink()
@@ -137,10 +137,10 @@ def test_stopping_ends_a_pause(place, tmp_path, monkeypatch):
     try:
         with ThreadPoolExecutor(1) as pool:
             waiting = pool.submit(check, place)
-            client.stopping.set()
+            stopping.set()
             assert isinstance(waiting.exception(), UnreachableError)
     finally:
-        client.stopping.clear()
+        stopping.clear()
 
 
 @pytest.mark.parametrize("redirect", [True, False])
@@ -161,10 +161,10 @@ def test_a_hub_that_never_answered_is_given_up_soon(hub, tmp_path, monkeypatch):
         unheard.bind(("127.0.0.1", 0))
         configure(monkeypatch, ENDPOINT=f"http://127.0.0.1:{unheard.getsockname()[1]}")
         monkeypatch.setattr("wordtrace.ingest.checkpoints.transport._reached", set())
-        before = client.traffic.requests
+        monkeypatch.setattr(client, "send", send := Mock(wraps=client.send))
         with pytest.raises(UnreachableError, match="HF_ENDPOINT"):
             list_revisions(REPO, tmp_path)
-    assert client.traffic.requests - before == 2
+    assert send.call_count == 2
 
 
 def test_a_proxy_is_used(hub, place):

@@ -18,7 +18,8 @@ from transformers.utils import sentencepiece_model_pb2_new
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints.places import Place
 from wordtrace.ingest.checkpoints.revisions import list_revisions
-from wordtrace.ingest.checkpoints.tokenizer import Speller, find_tokenizer
+from wordtrace.ingest.checkpoints.speller import Speller
+from wordtrace.ingest.checkpoints.tokenizer import find_tokenizer
 from wordtrace.ingest.checkpoints.tokenizer_classes import FAMILIES, family_of
 
 PYTHIA, GPT2, SMOL = "EleutherAI/pythia-14m", "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"

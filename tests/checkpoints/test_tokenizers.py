@@ -13,8 +13,8 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints.places import Place
 from wordtrace.ingest.checkpoints.revisions import open_place
-from wordtrace.ingest.checkpoints.speller import is_unspaced
-from wordtrace.ingest.checkpoints.tokenizer import Speller, find_tokenizer
+from wordtrace.ingest.checkpoints.speller import Speller, is_unspaced
+from wordtrace.ingest.checkpoints.tokenizer import find_tokenizer
 
 PYTHIA, GPT2 = "EleutherAI/pythia-14m", "openai-community/gpt2"
 BERT, T5 = "google-bert/bert-base-uncased", "google-t5/t5-small"

@@ -12,12 +12,13 @@ import transformers
 from huggingface_hub import snapshot_download
 from safetensors.torch import load_file, save_file
 from support.hub import Hub
-from tokenizers import Tokenizer, models, pre_tokenizers, processors
+from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.checkpoints.places import Place
 from wordtrace.ingest.checkpoints.revisions import open_place
-from wordtrace.ingest.checkpoints.tokenizer import Speller, find_tokenizer
+from wordtrace.ingest.checkpoints.speller import Speller
+from wordtrace.ingest.checkpoints.tokenizer import find_tokenizer
 from wordtrace.ingest.text.backbone import check_hidden_layers, load_backbone
 from wordtrace.ingest.text.contexts import Context, sentence_contexts, word_contexts
 from wordtrace.ingest.text.contextual import read_layers
@@ -94,6 +95,17 @@ def test_real_models(real_hub, name):
         found = contextual_vectors(folder, tokenizer, CONTEXTS, layers)
         assert list(found) == list(layers)
         assert_layers(found, expected, 2e-4)
+
+
+def test_a_tokenizers_dropout_is_switched_off(tmp_path):
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    texts = [context.text for found in CONTEXTS.values() for context in found]
+    tokenizer.train_from_iterator(texts, trainers.BpeTrainer(vocab_size=100, show_progress=False))
+    model = tiny("gpt_neox", tmp_path, max_position_embeddings=128)
+    expected = plain(model, tokenizer.to_str(), CONTEXTS)
+    tokenizer.model.dropout = 0.5
+    assert_layers(contextual_vectors(tmp_path, tokenizer.to_str(), CONTEXTS, [0, 3]), expected)
 
 
 @pytest.mark.parametrize("kind", CAUSAL + MASKED)

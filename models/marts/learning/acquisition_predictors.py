@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from wordtrace.udfs.properties import by_property
 from wordtrace.udfs.regression import regress
 from wordtrace.warehouse.per_run import per_run
 
@@ -23,11 +24,10 @@ COLUMNS = {
 def effects(known: Any) -> Any:
     words, predictors = known["word_number"], known["predictor_number"]
     a_word, a_predictor = (np.unique(each, return_index=True)[1] for each in (words, predictors))
-    labelled, names = known["label"].astype(bool), known["predictor"][a_predictor]
-    table = np.full((len(a_predictor), len(a_word)), None)
-    table[predictors, words] = np.where(labelled, known["label"], known["value"])
-    for row, effect in zip(a_predictor, regress(known["age"][a_word], list(table)), strict=True):
-        named = {"predictor": known["predictor"][row], "is_label": labelled[row]}
+    names = known["predictor"][a_predictor]
+    table = by_property(predictors, words, known["value"], known["label"])
+    for row, effect in zip(a_predictor, regress(known["age"][a_word], table), strict=True):
+        named = {"predictor": known["predictor"][row], "is_label": bool(known["label"][row])}
         yield named | effect._asdict() | {"held_fixed": [names[list(effect.held_fixed)].tolist()]}
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from wordtrace import per_checkpoint
 from wordtrace.udfs.probes import probe
+from wordtrace.udfs.properties import by_property
 
 COLUMNS = {
     "norm": "varchar",
@@ -24,16 +25,14 @@ COLUMNS = {
 def scores(checkpoint: Any, known: Any) -> Any:
     words, properties = known["word_number"], known["property_number"]
     a_word, a_property = (np.unique(each, return_index=True)[1] for each in (words, properties))
-    labelled = known["label"].astype(bool)
-    table = np.full((len(a_property), len(a_word)), None)
-    table[properties, words] = np.where(labelled, known["label"], known["value"])
+    table = by_property(properties, words, known["value"], known["label"])
     vectors = checkpoint.take(known["word"][a_word])
-    found = probe(vectors, list(table), known["log_frequency"][a_word])
+    found = probe(vectors, table, known["log_frequency"][a_word])
     for row, result in zip(a_property, found, strict=True):
         names = {"norm": known["norm"][row], "property": known["property"][row]}
         if known["is_frequency"][row]:
             names["beyond_frequency"] = None
-        yield result._asdict() | names | {"is_label": labelled[row]}
+        yield result._asdict() | names | {"is_label": bool(known["label"][row])}
 
 
 def model(dbt: Any, session: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Keeps this machine's folders out of what is shared."""
+"""Paths as users type them, and as they are shared: without this machine's folders."""
 
 import os
 import re
@@ -11,6 +11,11 @@ import yaml
 ROOT = r"(?:/|[A-Za-z]:[\\/])"
 WRITTEN_FOLDER = rf"{ROOT}.+[/\\](?=.)"
 ANY_FOLDER = rf"{ROOT}(?:[^\s/\\]+[/\\])+"
+
+
+def typed_path(text: str, root: Path = Path()) -> Path:
+    # Unlike Path's, this expanduser leaves the name of an unknown user as it is.
+    return (root / os.path.expanduser(text)).absolute()  # noqa: PTH111
 
 
 def without_folders(text: str, root: Path, study_file: str) -> str:

@@ -119,6 +119,7 @@ def _report(root: Path) -> str:
     from wordtrace.results.published import connect
     from wordtrace.results.summary import summary
 
+    log.info("Writing the report.")
     inputs = last_run.report_inputs(root)
     write_report(root)
     with connect(root) as con:

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from wordtrace.base.atomic import replacing
 from wordtrace.base.folder import PACKAGE, WAREHOUSE, Folder, find_study, require_writable_by_duckdb
+from wordtrace.base.progress import bar
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.store.layout import Layout, pattern, quote, scan
 from wordtrace.warehouse.catalog import (
@@ -57,7 +58,7 @@ def export(folder: Folder, file: Folder, *, embeddings: bool = False, force: boo
 
 
 def _add_vectors(con: duckdb.DuckDBPyConnection, layout: Layout, snapshot: Path) -> None:
-    for (model, step), address in addresses(layout, snapshot).items():
+    for (model, step), address in bar("Export", iterable=addresses(layout, snapshot).items()):
         checkpoint = CheckpointVectors((model, step), address)
         values = checkpoint.vectors
         lists = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])

@@ -71,7 +71,7 @@ def connect(folder: Folder = ".") -> duckdb.DuckDBPyConnection:
     for name, table in tables_in(snapshot).items():
         query = f"from {scan(_files_of(name))}"
         if name == EMBEDDINGS:
-            selection = (scan(_files_of(each)) for each in SELECTION)
+            selection = (scan(_files_of(each)) for each in ("_files", "_words"))
             query = reader.layout.embeddings_query(_files_of(name), *selection)
         statements.append(f"create view {identifier(name)} as {query}")
         statements.append(comments("view", identifier(name), table))

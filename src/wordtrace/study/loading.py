@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from wordtrace.base.folder import STUDY_FILE, Folder, find_study
-from wordtrace.base.paths import without_folders
+from wordtrace.base.paths import typed_path, without_folders
 from wordtrace.errors import WordtraceError
 from wordtrace.study.section import Section
 from wordtrace.study.settings import Settings
@@ -35,7 +35,7 @@ class Study:
 
     def path(self, written: str) -> Path:
         """Where a path in study.yml points."""
-        self.paths.add(path := self.root / Path(written).expanduser())
+        self.paths.add(path := typed_path(written, self.root))
         return path
 
     def shareable(self, text: str) -> str:

@@ -102,7 +102,7 @@ class Queried(Mapping[Key, InMemory]):
         self.fingerprint = cache(lambda key: fingerprint(self[key].shown, self[key].matrix))
 
     def __getitem__(self, key: Key) -> InMemory:
-        rows = self._relation.filter(_equals("model", key[0]) & _equals("step", key[1]))
+        rows = self._relation.filter(equals("model", key[0]) & equals("step", key[1]))
         table = rows.aggregate("word, list(value::float order by dim) as vector", "word")
         words, vectors = table.order("word").to_arrow_table().combine_chunks().columns
         if len(set(vectors.chunk(0).value_lengths().to_pylist())) > 1:
@@ -120,5 +120,5 @@ class Queried(Mapping[Key, InMemory]):
         return len(self._keys)
 
 
-def _equals(column: str, value: Any) -> duckdb.Expression:
+def equals(column: str, value: Any) -> duckdb.Expression:
     return duckdb.ColumnExpression(column) == duckdb.ConstantExpression(value)

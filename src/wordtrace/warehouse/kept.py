@@ -1,17 +1,13 @@
 """A measure's results from earlier builds: one Arrow table for each fingerprint."""
 
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from wordtrace.errors import WordtraceError
-
-Columns = Mapping[str, Any]
-Returned = Columns | Iterable[Columns] | None
 
 _WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _READING = pa.ipc.IpcReadOptions(use_threads=False)
@@ -22,47 +18,11 @@ class Packed(NamedTuple):
     rows: bytes
 
 
-def pack(returned: Returned, schema: pa.Schema | None) -> Packed:
-    """What a measure returned for one checkpoint, with NULL for NaN."""
-    parts = [returned] if isinstance(returned, Mapping) else list(returned or ())
-    if not all(isinstance(part, Mapping) for part in parts):
-        raise WordtraceError('A measure must return columns, as in {"word": checkpoint.words}.')
-    tables = [_table(part, schema) for part in parts] or [pa.table({})]
-    table = pa.concat_tables(tables, promote_options="permissive") if parts[1:] else tables[0]
+def pack(table: pa.Table) -> Packed:
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema, options=_WRITING) as writer:
         writer.write_table(table)
     return Packed(table.schema.serialize().to_pybytes(), sink.getvalue().to_pybytes())
-
-
-def _table(columns: Columns, schema: pa.Schema | None) -> pa.Table:
-    if taken := {"model", "step"} & {name.lower() for name in columns}:
-        raise WordtraceError(f"A measure can't return `{min(taken)}`: per_checkpoint adds it.")
-    if schema is not None and set(columns) != set(schema.names):
-        raise WordtraceError(f"The measure returned {list(columns)}, and not {schema.names}.")
-    lengths = {name: len(values) for name, values in columns.items() if not _is_single(values)}
-    if len(set(lengths.values())) > 1:
-        raise WordtraceError(f"A measure's columns must be equally long, but have {lengths} rows.")
-    length = max(lengths.values(), default=1)
-    arrays = {}
-    for name in schema.names if schema is not None else columns:
-        values, kind = columns[name], schema.field(name).type if schema is not None else None
-        if name in lengths:
-            arrays[name] = _array(values, kind)
-        else:
-            arrays[name] = pa.repeat(_array([values], kind)[0], length)
-    return pa.table(arrays)
-
-
-def _is_single(values: Any) -> bool:
-    return isinstance(values, str | bytes) or not hasattr(values, "__len__")
-
-
-def _array(values: Any, kind: pa.DataType | None) -> pa.Array:
-    if isinstance(values, np.ndarray):
-        values = values.astype(np.float32) if values.dtype == np.float16 else values
-        values = list(values) if values.ndim > 1 else values
-    return pa.array(values, kind, from_pandas=True)
 
 
 class KeptResults:

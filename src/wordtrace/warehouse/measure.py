@@ -10,7 +10,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
@@ -21,8 +20,9 @@ from wordtrace.base.workers import CORES, workers
 from wordtrace.errors import WordtraceError
 from wordtrace.warehouse.fingerprint import fingerprint, numeric_code
 from wordtrace.warehouse.inputs import Input, Queried, Relation, Stored, checkpoints_of
-from wordtrace.warehouse.kept import KeptResults, Packed, Returned, pack
+from wordtrace.warehouse.kept import KeptResults, Packed, pack
 from wordtrace.warehouse.project import SCHEDULER, STUDY
+from wordtrace.warehouse.returned import Returned, as_table, schema_of
 from wordtrace.warehouse.vectors import Address, CheckpointVectors, InMemory, Key
 
 CHECKPOINTS_PER_JOB = 16
@@ -79,7 +79,7 @@ def per_checkpoint(
 
     if STUDY not in os.environ:
         raise WordtraceError("per_checkpoint works in the dbt Python models of a study.")
-    root, schema = Path(os.environ[STUDY]), _schema(columns) if columns else None
+    root, schema = Path(os.environ[STUDY]), schema_of(columns) if columns else None
     path = root / PRIVATE / "measures" / f"{_digest(dbt.this.schema, dbt.this.identifier)}.sqlite"
     if getattr(get_flags(), "FULL_REFRESH", False):
         path.unlink(missing_ok=True)
@@ -101,13 +101,6 @@ def per_checkpoint(
 
 def _digest(*values: object) -> str:
     return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
-
-
-def _schema(columns: Mapping[str, str]) -> pa.Schema:
-    nulls = ", ".join(f"null::{kind}" for kind in columns.values())
-    with duckdb.default_connection().cursor() as con:
-        types = con.sql(f"select {nulls}").to_arrow_table().schema.types
-    return pa.schema(zip(columns, types, strict=True))
 
 
 def _tasks(
@@ -193,7 +186,7 @@ def measure(job: Job) -> list[tuple[str, Packed]]:
         if task.against is not None:
             given["against"] = {name: opened[key] for name, key in task.against.items()}
         try:
-            result = pack(job.function(opened[task.key], **given), job.schema)
+            result = pack(as_table(job.function(opened[task.key], **given), job.schema))
         except Exception as error:
             error.add_note(f"It was measuring {task.key[0]} at step {task.key[1]}.")
             raise

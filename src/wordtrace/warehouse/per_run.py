@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pyarrow as pa
 
-from wordtrace.warehouse.inputs import Relation, _equals
-from wordtrace.warehouse.kept import Returned, pack
-from wordtrace.warehouse.measure import _schema
+from wordtrace.warehouse.inputs import Relation, equals
+from wordtrace.warehouse.returned import Returned, as_table, schema_of
 
 
 def per_run(
@@ -16,11 +15,11 @@ def per_run(
     columns: Mapping[str, str],
 ) -> pa.Table:
     """The table of `model` and the function's `columns`. One model is in memory at a time."""
-    schema = _schema(columns)
+    schema = schema_of(columns)
     tables = [pa.schema([("model", pa.string()), *schema]).empty_table()]
     for (model,) in rows.select("model").distinct().order("model").fetchall():
-        own = rows.filter(_equals("model", model)).to_arrow_table().drop_columns("model")
+        own = rows.filter(equals("model", model)).to_arrow_table().drop_columns("model")
         returned = function({name: own[name].to_numpy() for name in own.column_names})
-        table = pa.ipc.open_stream(pack(returned, schema).rows).read_all()
+        table = as_table(returned, schema)
         tables.append(table.add_column(0, "model", pa.repeat(model, len(table))))
-    return pa.concat_tables(tables)
+    return pa.concat_tables(tables, promote_options="permissive")

@@ -1,13 +1,13 @@
 """One side of a diff: a checkpoint's input embeddings, or a file of vectors."""
 
 import json
-import os
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
+from wordtrace.base.paths import typed_path
 from wordtrace.base.progress import byte_counter
 from wordtrace.errors import NotFoundError, WordtraceError
 from wordtrace.ingest.checkpoints.places import ADAPTER_WEIGHTS, WEIGHTS, Place
@@ -43,7 +43,7 @@ class FileSide:
 class ModelSide:
     def __init__(self, source: str, name: str, tensor: str | None, tokenizer: str | None) -> None:
         root, (self.place, last) = Path.cwd(), _places(source)
-        if self.place.folder and self.place.folder.parent == _path(source):
+        if self.place.folder and self.place.folder.parent == typed_path(source):
             name = f"{name.rstrip('/')}/{self.place.folder.name}"
         self.name, self._tensor, self._base = name, tensor, adapter_base(self.place, root)
         found = find_tokenizer([*dict.fromkeys(filter(None, (self.place, last, self._base)))])
@@ -95,7 +95,7 @@ Side = FileSide | ModelSide
 
 
 def open_side(source: str, name: str, tensor: str | None, tokenizer: str | None) -> Side:
-    path = _path(source)
+    path = typed_path(source)
     if not path.exists() and path.suffix in (*CHECKPOINT_ENDINGS, *VECTOR_ENDINGS):
         raise NotFoundError(f"There is no file {source}.")
     if path.is_file() and path.name in WEIGHTS:
@@ -120,7 +120,7 @@ def short_names(a: str, b: str) -> tuple[str, str]:
 
 def _places(source: str) -> tuple[Place, Place]:
     """The final model, and the last step of its run, which may be where the tokenizer is."""
-    path = _path(source)
+    path = typed_path(source)
     if path.is_file():
         return Place(path.parent, file=path.name), Place(path.parent)
     repo, _, revision = source.rpartition("@")
@@ -129,11 +129,6 @@ def _places(source: str) -> tuple[Place, Place]:
     last = list_revisions(repo, Path.cwd(), final=True, revision=revision or None)[0].place
     at_top = any((path / file).is_file() for file in (*WEIGHTS, *ADAPTER_WEIGHTS))
     return Place(path) if at_top and last.folder != path else last, last
-
-
-def _path(source: str) -> Path:
-    # Unlike Path's, this expanduser leaves the name of an unknown user as it is.
-    return Path(os.path.expanduser(source)).absolute()  # noqa: PTH111
 
 
 def _arranged(values: Array, positions: Array) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from wordtrace.charts.wording import counted
 from wordtrace.commands.diff.comparing import Diff
 from wordtrace.commands.diff.matching import JOINED
 from wordtrace.udfs.vectors import has_direction
@@ -25,7 +26,7 @@ def printable(word: str) -> str:
 def findings(diff: Diff) -> Iterator[str]:
     matched, (a, b) = diff.matched, diff.names
     before, after = has_direction(matched.before), has_direction(matched.after)
-    shared = _count(int((before & after).sum()), matched.unit)
+    shared = counted(int((before & after).sum()), matched.unit)
     yield f"From {a} to {b}: {shared} compared."
     if matched.borrower:
         yield f"{matched.borrower} has no tokenizer, and is read with the other side's."
@@ -76,14 +77,10 @@ def _frame(diff: Diff) -> str:
     )
 
 
-def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
-
-
 def _listed(words: Sequence[str], noun: str, what: str) -> str:
     shown = [word for word in words if not word.isspace()][:N_EXAMPLES] or words[:1]
     examples = " ".join(map(printable, shown)) + " …" * (len(shown) < len(words))
-    return f"{_count(len(words), noun)} {what}: {examples}"
+    return f"{counted(len(words), noun)} {what}: {examples}"
 
 
 def as_json(diff: Diff) -> str:

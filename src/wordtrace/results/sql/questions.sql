@@ -65,10 +65,14 @@ create macro compare(model_a, step_a, model_b, step_b, baseline := 'human') as t
             step,
             benchmark,
             pair_id,
-            unnest(['ktcos', 'ktkt', 'ktstd']) as metric,
-            unnest([cosine, kendall_tau, standardized_cosine]) as similarity
-        from pair_similarity
-        semi join asked on model = name and step = number
+            metric,
+            similarity
+        from (
+            select * from pair_similarity
+            semi join asked on model = name and step = number
+        ) unpivot (similarity for similarity_column in (cosine, kendall_tau, standardized_cosine))
+        inner join metrics using (similarity_column)
+        where similarity_table = 'pair_similarity'
     ),
 
     similarities as (
