@@ -41,7 +41,8 @@ def token_blocks(
 ) -> Iterator[list[str]]:
     """The words of each block, with a `LINE_END` token wherever a line ends."""
     for block in blocks(paths, encoding):
-        yield _TOKEN.findall(block.lower() if lowercase else block)
+        # By default it lets go of the GIL for each word, which takes longer than finding it.
+        yield _TOKEN.findall(block.lower() if lowercase else block, concurrent=False)
 
 
 def sentences(

@@ -101,8 +101,6 @@ def reduce(matrix: Any, width: int, symmetric: bool = False) -> np.ndarray:
     The strongest dimension comes first, and each dimension's largest value is positive. A word
     that the kept dimensions miss gets zeros, so that rounding error does not pass for a direction.
     """
-    from scipy.sparse.linalg import norm
-
     from wordtrace.udfs.svd import right_singular_vectors, sparse_product
 
     if matrix.shape[0] <= max(DENSE_WORDS, 3 * width):
@@ -113,7 +111,8 @@ def reduce(matrix: Any, width: int, symmetric: bool = False) -> np.ndarray:
             basis = right_singular_vectors(matrix, transposed, width, progress.update)
     vectors = sparse_product(matrix, basis)
     vectors[:, vectors.max(axis=0) < -vectors.min(axis=0)] *= -1
-    vectors[np.linalg.norm(vectors, axis=1) < LEAST_SHARE * norm(matrix, axis=1)] = 0
+    lengths = [np.linalg.norm(matrix.data[start:end]) for start, end in pairwise(matrix.indptr)]
+    vectors[np.linalg.norm(vectors, axis=1) < LEAST_SHARE * np.array(lengths)] = 0
     return vectors
 
 
