@@ -354,6 +354,14 @@ def test_save_goes_by_the_ending(full, tmp_path, ending, start):
     assert path.read_bytes().startswith(start) and list(path.parent.iterdir()) == [path]
 
 
+def test_panels_within_panels_fit_in_a_pdf(full, tmp_path):
+    chart = charts.word("410", full.root)
+    chart.config = alt.Undefined
+    for _ in range(2):
+        chart = alt.vconcat(alt.hconcat(chart))
+    assert charts.save(chart, tmp_path / "word.pdf").read_bytes().startswith(b"%PDF")
+
+
 def test_saved_html_works_offline(full, tmp_path, visit):
     page = visit(charts.save(charts.distance(full.root), tmp_path / "chart.html"))
     page.wait_for_selector("#chart svg")

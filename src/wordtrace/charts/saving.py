@@ -1,11 +1,13 @@
 """Charts as files."""
 
+import io
 import os
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import jinja2
 import vl_convert
@@ -58,6 +60,23 @@ def save(chart: Any, path: str | os.PathLike[str]) -> Path:
                 name=path.stem, spec=chart.to_dict(), vega=vega_bundle()
             )
             scratch.write_text(page, encoding="utf-8", errors="replace")
+        elif ending == ".pdf":
+            scratch.write_bytes(_pdf(chart))
         else:
             chart.save(scratch, format=ending[1:], scale_factor=2 if ending == ".png" else 1)
     return path
+
+
+def _pdf(chart: Any) -> bytes:
+    """PDF allows 28 levels of groups. Vega makes three for each level of panels, and uses one."""
+    chart.save(svg := io.StringIO(), format="svg")
+    root = ElementTree.fromstring(svg.getvalue())
+    for parent in reversed(list(root.iter())):
+        parent[:] = [kept for each in parent for kept in (each if _is_idle(each) else [each])]
+    return vl_convert.svg_to_pdf(ElementTree.tostring(root, "unicode"))
+
+
+def _is_idle(element: ElementTree.Element) -> bool:
+    """Whether it is a group that changes nothing in the picture."""
+    unseen = ("class", "role", "aria-", "pointer-events")
+    return element.tag.endswith("}g") and all(name.startswith(unseen) for name in element.attrib)
