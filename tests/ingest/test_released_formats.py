@@ -29,6 +29,8 @@ def test_a_study_whose_sources_are_gone_opens_and_builds(lab, version):
         "group by all order by all"
     )
     assert lab.rows(query) == expected
+    compared = "select metric, n_pairs from compare('run', 5, 'run', 0, baseline := 'static')"
+    assert lab.rows(compared) == [("ktcos", 1), ("ktkt", 1)]
     assert lab.build().rows(query) == expected
     mean = run[5][[0, 2]].astype(np.float32).mean(0)
     assert lab.rows("select vector('run', 5, 'waa wac')") == [(mean.tolist(),)]

@@ -13,7 +13,7 @@ from wordtrace.base.words import normalize
 from wordtrace.charts.theme import UNIT_TITLES, X_AXES, Row, palette
 from wordtrace.charts.wording import joined
 from wordtrace.errors import WordtraceError
-from wordtrace.results.published import REBUILD, connect, identifier
+from wordtrace.results.published import connect, identifier
 
 Names = str | Sequence[str] | None
 Axis = Literal["step", "tokens"]
@@ -65,7 +65,10 @@ class Marts:
         self.con = con
         self._filled: dict[str, bool] = {}
         if not {"metrics", "settled_shares"} <= self._published:
-            raise WordtraceError(REBUILD)
+            raise WordtraceError(
+                "These results are from an earlier wordtrace, and lack what this needs. "
+                "`wordtrace run`."
+            )
         self.models = {row["model"]: row for row in self.rows("from models order by size_rank")}
         # The steps to draw, each with its tokens seen. The report thins those of a large study.
         self.steps: dict[str, dict[int, int | None]] = {name: {} for name in self.models}

@@ -1,6 +1,5 @@
 """The published marts, and the connection that reads them without touching the warehouse."""
 
-import re
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,9 +18,6 @@ from wordtrace.warehouse.catalog import (
     tables_in,
 )
 from wordtrace.warehouse.lookups import register_lookups
-
-MACRO_HEAD = re.compile(r"^create macro .*?\)\s+as\b(\s+table\b)?", re.DOTALL | re.MULTILINE)
-REBUILD = "These results are from an earlier wordtrace, and lack what this needs. `wordtrace run`."
 
 
 class _Reader:
@@ -75,21 +71,6 @@ def connect(folder: Folder = ".") -> duckdb.DuckDBPyConnection:
             query = reader.layout.embeddings_query(_files_of(name), *selection)
         statements.append(f"create view {identifier(name)} as {query}")
         statements.append(comments("view", identifier(name), table))
+    statements.append((PACKAGE / "results" / "sql" / "questions.sql").read_text(encoding="utf-8"))
     con.execute(";".join([*statements, "commit"])).fetchall()
-    _add_questions(con, snapshot)
     return con
-
-
-def _add_questions(con: duckdb.DuckDBPyConnection, snapshot: Path) -> None:
-    """A macro may need a table that an earlier version did not publish. It says so when called."""
-    text = (PACKAGE / "results" / "sql" / "questions.sql").read_text(encoding="utf-8")
-    for statement in con.extract_statements(text):
-        try:
-            con.execute(statement).fetchall()
-        except (duckdb.CatalogException, duckdb.BinderException):
-            from wordtrace.warehouse.freshness import is_by_this_version
-
-            head = MACRO_HEAD.search(statement.query)
-            if not head or is_by_this_version(snapshot):
-                raise
-            con.execute(f"{head[0]} (select error({quote(REBUILD)}))").fetchall()

@@ -20,10 +20,6 @@ def build_id(manifest: Path) -> str:
     return f"{manifest.name} {code_version()}"
 
 
-def is_by_this_version(snapshot: Path) -> bool:
-    return catalog_of(snapshot)["build"].endswith(code_version())
-
-
 def why_stale(root: Path) -> str | None:
     """Sentences on how the results fall short of the last ingest and the study's dbt files."""
     manifest, snapshot = Layout(root).manifests.current(), snapshots(root).current()

@@ -37,6 +37,18 @@ create macro trajectory(word_a, word_b) as table
     )
     order by model, step;
 
+-- Results that 0.1.0 published lack this table.
+create view if not exists own_metric_similarity as
+select
+    model,
+    step,
+    benchmark,
+    pair_id,
+    '' as metric,
+    cosine as similarity
+from pair_similarity
+where false;
+
 -- Two checkpoints on the same pairs: how much further the first is from the baseline.
 create macro compare(model_a, step_a, model_b, step_b, baseline := 'human') as table
     with given (side, name, number) as (
@@ -65,14 +77,10 @@ create macro compare(model_a, step_a, model_b, step_b, baseline := 'human') as t
             step,
             benchmark,
             pair_id,
-            metric,
-            similarity
-        from (
-            select * from pair_similarity
-            semi join asked on model = name and step = number
-        ) unpivot (similarity for similarity_column in (cosine, kendall_tau, standardized_cosine))
-        inner join metrics using (similarity_column)
-        where similarity_table = 'pair_similarity'
+            unnest(['ktcos', 'ktkt', 'ktstd']) as metric,
+            unnest([cosine, kendall_tau, standardized_cosine]) as similarity
+        from pair_similarity
+        semi join asked on model = name and step = number
     ),
 
     similarities as (
