@@ -25,6 +25,7 @@ from wordtrace.ingest.checkpoints.tokenizer_classes import FAMILIES, family_of
 PYTHIA, GPT2, SMOL = "EleutherAI/pythia-14m", "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"
 BERT, CASED = "google-bert/bert-base-uncased", "google-bert/bert-base-cased"
 ROBERTA, XLMR, T5 = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base", "google-t5/t5-small"
+TOKENIZER_FILES = ["*token*.json", "config.json", "vocab.*", "merges.txt", "*.model"]
 SPACED = [
     "king",
     "Paris",
@@ -57,14 +58,16 @@ def bundled_messages(monkeypatch):
 
 
 def files_of(repo):
-    patterns = ["*token*.json", "config.json", "vocab.*", "merges.txt", "*.model"]
-    return Path(snapshot_download(repo, allow_patterns=patterns))
+    return Path(snapshot_download(repo, allow_patterns=TOKENIZER_FILES))
 
 
 def copy(repo, folder, without=(), model_type=None, **settings):
-    shutil.copytree(
-        files_of(repo), folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(*without)
-    )
+    """Only the tokenizer's files: the hub's cache may hold the weights beside them."""
+    source = files_of(repo)
+    names = {path.name for pattern in TOKENIZER_FILES for path in source.glob(pattern)}
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names - set(without):
+        shutil.copyfile(source / name, folder / name)
     path = folder / "tokenizer_config.json"
     old = json.loads(path.read_text()) if path.exists() else {}
     path.write_text(json.dumps(old | settings))
