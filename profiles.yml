@@ -4,7 +4,7 @@ wordtrace:
     study:
       type: duckdb
       path: warehouse.duckdb
-      threads: 2
+      threads: 4
       plugins:
         - module: wordtrace.warehouse.plugin
       config_options:

@@ -86,32 +86,29 @@ def _scratch(ranking: Ranking) -> tuple[Array, Array]:
 
 @kernel
 def _count(
-    a: Ranking, left: Indices, b: Ranking, right: Indices, work: Array, sets: Array, out: Indices
+    a: Ranking, left: Indices, b: Ranking, right: Indices, work: Array, sets: Array, out: Floats
 ) -> None:
     items, places, free, larger, seen, tree = work[0], work[1], work[2], work[3], sets[0], sets[1]
+    total = len(places) * (len(places) - 1) / 2
     for pair in range(len(left)):
         i, j = left[pair], right[pair]
-        rank, order = a.rank[i], b.order[j]
-        if a.ties[i] or b.ties[j]:
-            out[1, pair] = _permute(rank, b.rank[j], order, items, places, free)
+        rank, order, ties_a, ties_b, both = a.rank[i], b.order[j], a.ties[i], b.ties[j], 0
+        if ties_a or ties_b:
+            both = _permute(rank, b.rank[j], order, items, places, free)
         else:
             for k in range(len(places)):
                 places[k] = rank[order[k]]
-        out[0, pair] = _inversions(places, larger, seen, tree)
+        discordant = _inversions(places, larger, seen, tree)
+        surplus = total - ties_a - ties_b + both - 2 * discordant
+        out[0, pair] = surplus / np.sqrt((total - ties_a) * (total - ties_b))
+        out[1, pair] = (discordant + (ties_a + ties_b) / 2 - both) / total
 
 
 def tau_and_distance(a: Ranking, left: Indices, b: Ranking, right: Indices) -> Floats:
     """Two rows, tau-b and the Kendall distance, between each a[left[i]] and b[right[i]]."""
-    counts = np.zeros((2, len(left)), np.int64)
-    _count(a, left, b, right, *_scratch(a), counts)
-    discordant, tied_in_both = counts
-    n = a.rank.shape[1]
-    total = n * (n - 1) / 2
-    ties_a, ties_b = a.ties[left], b.ties[right]
-    surplus = total - ties_a - ties_b + tied_in_both - 2 * discordant
-    with np.errstate(invalid="ignore"):
-        tau = surplus / np.sqrt((total - ties_a) * (total - ties_b))
-        return np.stack([tau, (discordant + (ties_a + ties_b) / 2 - tied_in_both) / total])
+    out = np.empty((2, len(left)))
+    _count(a, left, b, right, *_scratch(a), out)
+    return out
 
 
 @kernel

@@ -72,6 +72,7 @@ class Part:
     def matrix(self) -> np.ndarray:
         if self._matrix is None:  # In Python 3.11, a cached_property lets one thread read at once.
             self._matrix = self._read(range(self._file.num_row_groups))
+            self._matrix.flags.writeable = False  # Measures share it.
         return self._matrix
 
     def take(self, rows: np.ndarray) -> np.ndarray:
@@ -80,6 +81,8 @@ class Part:
             return self._matrix[rows]
         size = self._file.metadata.row_group(0).num_rows // self.width
         groups, slots = np.unique(rows // size, return_inverse=True)
+        if len(groups) == self._file.num_row_groups:
+            return self.matrix[rows]
         return self._read(groups.tolist())[slots * size + rows % size]
 
     def holding(self, lists: list[np.ndarray]) -> tuple[np.ndarray, ...]:

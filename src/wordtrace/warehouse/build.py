@@ -5,6 +5,7 @@ Usage: python -m wordtrace.warehouse.build OUTCOME.json [--bare] [dbt's options]
 It loads dbt and numba, then waits for a line on its standard input, and builds only if it is `go`.
 """
 
+import gc
 import json
 import logging
 import os
@@ -35,6 +36,7 @@ def main(outcome_file: str, *options: str) -> None:
         from wordtrace.udfs import cosine
 
         cosine([1.0], [1.0])  # This starts numba.
+        gc.freeze()  # What is loaded stays, and a collection that scanned it would stop all work.
         if sys.stdin.readline() != GO:
             return
         with locked(Path.cwd()):
@@ -69,10 +71,13 @@ class Build:
 
     def run(self, *, bare: bool) -> dict[str, Any]:
         from wordtrace.ingest.store.manifest import read_table
+        from wordtrace.warehouse.first_parse import provide_parse
         from wordtrace.warehouse.repeatable import is_repeatable
 
         (settings,) = read_table(current_manifest(self.root), "settings").to_pylist()
         project.prepare(self.root, settings["analyses"], settings["metrics"])
+        if not settings["metrics"]:
+            provide_parse(self.root, settings["analyses"])
         published = not bare and self._with_own_models(settings["metrics"])
         if not published and not self._is_shut_out and project.has_own_part(self.root):
             project.prepare(self.root / project.BARE, settings["analyses"], [])
@@ -125,7 +130,7 @@ class Build:
 
         from wordtrace.warehouse.publish import PUBLISHED
 
-        our_unit_tests = [f"test_type:unit,fqn:wordtrace.{layer}" for layer in project.LAYERS]
+        our_unit_tests = [f"test_type:unit,fqn:wordtrace.{layer}" for layer in project.LAYERS[1:]]
         arguments = ["build", "--project-dir", str(folder), "--profiles-dir", str(folder)]
         arguments += [*self.options, "--exclude", *our_unit_tests, *self.excluded]
         arguments += ["--log-path", str(self.root / "logs"), "--no-use-colors", "--no-write-json"]

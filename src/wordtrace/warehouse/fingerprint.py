@@ -29,6 +29,11 @@ def fingerprint(*values: Any) -> str:
     return digest.hexdigest()[:32]
 
 
+def text_digest(*values: object) -> str:
+    """Quicker than `fingerprint`, for values that their printed form tells apart."""
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
+
+
 @cache
 def numeric_code() -> str:
     paths = [path for name in NUMERIC_CODE for path in sorted((PACKAGE / name).glob("*.py"))]

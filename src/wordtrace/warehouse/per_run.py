@@ -20,6 +20,6 @@ def per_run(
     for (model,) in rows.select("model").distinct().order("model").fetchall():
         own = rows.filter(equals("model", model)).to_arrow_table().drop_columns("model")
         returned = function({name: own[name].to_numpy() for name in own.column_names})
-        table = as_table(returned, schema)
+        table = as_table(returned, schema, {})
         tables.append(table.add_column(0, "model", pa.repeat(model, len(table))))
     return pa.concat_tables(tables, promote_options="permissive")

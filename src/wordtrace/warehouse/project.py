@@ -103,7 +103,7 @@ def is_ours(package: str | None, file: str) -> bool:
     return package == "wordtrace" and Path(file).parts[:2] in [("models", each) for each in LAYERS]
 
 
-def _is_checkout(root: Path) -> bool:
+def is_checkout(root: Path) -> bool:
     return (root / "models" / "staging" / "sources.yml").exists() and (root / "udfs").is_dir()
 
 
@@ -118,7 +118,7 @@ def own_files(root: Path) -> list[Path]:
         named = settings.get(setting, default)
         for folder in named if isinstance(named, list) else [named]:
             paths.update(files_in(root / str(folder)))
-    if _is_checkout(root):
+    if is_checkout(root):
         paths -= {*_package_files(root), root / IGNORE}
     written = (root / PRIVATE, root / IMPORTED)
     return [path for path in paths if path.is_file() and not any(map(path.is_relative_to, written))]
@@ -148,7 +148,7 @@ def study_of(project: Path) -> Path:
 
 def write_project(root: Path) -> bool:
     """Write the dbt files that are lacking. Returns whether our models had to be replaced."""
-    if _is_checkout(root):
+    if is_checkout(root):
         return False
     for name, text in _first_files().items():
         if not (root / name).exists():
@@ -204,7 +204,7 @@ def _ignore(root: Path, analyses: list[str]) -> bool:
 
     folders = {f"/models/{layer}/{name}/\n": name for name in ANALYSES for layer in LAYERS[1:]}
     changed = False
-    for package in [root] if _is_checkout(root) else [root / VENDORED, root / IMPORTED]:
+    for package in [root] if is_checkout(root) else [root / VENDORED, root / IMPORTED]:
         old = _lines(package / IGNORE)
         new = [line for line in old if line not in folders]
         new += (folder for folder, name in folders.items() if name not in analyses)

@@ -11,6 +11,8 @@ from wordtrace.errors import WordtraceError
 
 Columns = Mapping[str, Any]
 Returned = Columns | Iterable[Columns] | None
+# For the id of each input's column, its Arrow arrays so far. Most measures return some unchanged.
+Converted = dict[int, dict[pa.DataType | None, pa.Array]]
 
 
 def schema_of(columns: Mapping[str, str]) -> pa.Schema:
@@ -21,16 +23,16 @@ def schema_of(columns: Mapping[str, str]) -> pa.Schema:
     return pa.schema(zip(columns, types, strict=True))
 
 
-def as_table(returned: Returned, schema: pa.Schema | None) -> pa.Table:
+def as_table(returned: Returned, schema: pa.Schema | None, converted: Converted) -> pa.Table:
     """With NULL for NaN."""
     parts = [returned] if isinstance(returned, Mapping) else list(returned or ())
     if not all(isinstance(part, Mapping) for part in parts):
         raise WordtraceError('A measure must return columns, as in {"word": checkpoint.words}.')
-    tables = [_table(part, schema) for part in parts] or [pa.table({})]
+    tables = [_table(part, schema, converted) for part in parts] or [pa.table({})]
     return pa.concat_tables(tables, promote_options="permissive") if parts[1:] else tables[0]
 
 
-def _table(columns: Columns, schema: pa.Schema | None) -> pa.Table:
+def _table(columns: Columns, schema: pa.Schema | None, converted: Converted) -> pa.Table:
     if taken := {"model", "step"} & {name.lower() for name in columns}:
         raise WordtraceError(f"A measure can't return `{min(taken)}`: per_checkpoint adds it.")
     if schema is not None and set(columns) != set(schema.names):
@@ -43,7 +45,10 @@ def _table(columns: Columns, schema: pa.Schema | None) -> pa.Table:
     for name in schema.names if schema is not None else columns:
         values, kind = columns[name], schema.field(name).type if schema is not None else None
         if name in lengths:
-            arrays[name] = _array(values, kind)
+            known = converted.get(id(values), {})
+            if kind not in known:
+                known[kind] = _array(values, kind)
+            arrays[name] = known[kind]
         else:
             arrays[name] = pa.repeat(_array([values], kind)[0], length)
     return pa.table(arrays)

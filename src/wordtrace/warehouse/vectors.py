@@ -97,8 +97,8 @@ def addresses(layout: Layout, snapshot: Path) -> dict[Key, Address]:
 class CheckpointVectors:
     """What a measure is given: `model`, `step`, `words`, and `vectors` with a row for each word."""
 
-    def __init__(self, key: Key, source: Address | InMemory) -> None:
-        self._key, self._source, self._rows = key, source, source.open()
+    def __init__(self, key: Key, source: Address | InMemory, rows: Readable | None = None) -> None:
+        self._key, self._source, self._rows = key, source, rows or source.open()
         self._memo: dict[Hashable, Any] = {}
         #: Whether `model` or `step` was read. If not, a result holds under any other name too.
         self.was_named = False
