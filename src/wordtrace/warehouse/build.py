@@ -33,9 +33,9 @@ def main(outcome_file: str, *options: str) -> None:
         import dbt.cli.main  # noqa: F401
 
         import wordtrace.warehouse.plugin  # noqa: F401
-        from wordtrace.udfs import cosine
+        from wordtrace.udfs import rank_agreement
 
-        cosine([1.0], [1.0])  # This starts numba.
+        rank_agreement([1.0, 2.0], [1.0, 2.0])  # Every build needs numba, SciPy and these kernels.
         gc.freeze()  # What is loaded stays, and a collection that scanned it would stop all work.
         if sys.stdin.readline() != GO:
             return

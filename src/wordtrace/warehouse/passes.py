@@ -67,17 +67,23 @@ def compute(root: Path, work: Work) -> None:
     _WAITING.append(work)
     with _PASSING:
         try:
-            while work.tasks:
-                company = _company(work)
-                try:
-                    _lead(root, work, company)
-                except Exception:
-                    if company == [work]:
-                        raise
-                    for each in company:  # Alone, only the one at fault fails.
-                        each.can_share = False
+            if work.tasks:
+                with threadpool_limits(max(1, CORES // len(work.tasks))):
+                    _finish(root, work)
         finally:
             _WAITING.remove(work)
+
+
+def _finish(root: Path, work: Work) -> None:
+    while work.tasks:
+        company = _company(work)
+        try:
+            _lead(root, work, company)
+        except Exception:
+            if company == [work]:
+                raise
+            for each in company:  # Alone, only the one at fault fails.
+                each.can_share = False
 
 
 def _company(work: Work) -> list[Work]:
@@ -102,7 +108,6 @@ def _lead(root: Path, work: Work, company: list[Work]) -> None:
     names = ", ".join(each.name for each in company)
     with (
         workers(root, CORES, work.scheduler) as pool,
-        threadpool_limits(max(1, CORES // len(keys))),
         bar(names, total=len(keys), unit=" checkpoints") as progress,
     ):
         committed = time.monotonic()
