@@ -37,7 +37,9 @@ def _index(footer: bytes) -> dict[str, int]:
 @lru_cache(maxsize=256)
 def _positions(footer: bytes, words: tuple[str, ...]) -> np.ndarray:
     index = _index(footer)
-    return np.array([index.get(word, -1) for word in words], np.int64)
+    positions = np.array([index.get(word, -1) for word in words], np.int64)
+    positions.flags.writeable = False  # Every caller gets this one array.
+    return positions
 
 
 class Part:

@@ -107,8 +107,14 @@ def scribbles(checkpoint):
     matrix *= 0
 
 
+def renumbers(checkpoint):
+    _, rows = checkpoint.locate(WORDS)
+    rows[:] = 0
+
+
 @pytest.mark.parametrize(
-    ("function", "error"), [(fails_late, ZeroDivisionError), (scribbles, ValueError)]
+    ("function", "error"),
+    [(fails_late, ZeroDivisionError), (scribbles, ValueError), (renumbers, ValueError)],
 )
 @pytest.mark.parametrize("place", [0, 1])
 def test_a_faulty_measure_fails_alone(lab, work, monkeypatch, function, error, place):

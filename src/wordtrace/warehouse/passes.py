@@ -105,7 +105,7 @@ def _lead(root: Path, work: Work, company: list[Work]) -> None:
             opened = {key for task in chosen for key in task.checkpoints}
             yield Job(chosen, {key: work.checkpoints[key] for key in opened})
 
-    names = ", ".join(each.name for each in company)
+    names = work.name + (f" and {len(company) - 1} more" if company[1:] else "")
     with (
         workers(root, CORES, work.scheduler) as pool,
         bar(names, total=len(keys), unit=" checkpoints") as progress,
