@@ -66,7 +66,7 @@ class Failures(dict[Source, WordtraceError]):
         try:
             yield
         except WordtraceError as error:
-            self.setdefault(source, type(error)(f"{source.entry.name}: {error}"))
+            self.setdefault(source, type(error)(f"{source.title}: {error}"))
 
     def explained(self, sources: list[Source]) -> list[str]:
         """Each failure, with what the study loses by it."""

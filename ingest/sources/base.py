@@ -100,6 +100,12 @@ class Source(ABC):
         return self.entry.layers if isinstance(self.entry, Model) else {self.entry.name: "input"}
 
     @property
+    def title(self) -> str:
+        """For messages. An entry with a list of layers may share its name with another."""
+        has_list = isinstance(self.entry, Model) and isinstance(self.entry.layer, list)
+        return f"{self.entry.name}-L*" if has_list else self.entry.name
+
+    @property
     def steps(self) -> str | list[int] | LogSteps:
         return self.entry.steps if isinstance(self.entry, Model) else "all"
 

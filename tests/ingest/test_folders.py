@@ -162,6 +162,13 @@ def test_status_says_what_ingest_would_fetch_and_fetches_nothing(lab, run):
     assert before == {path: path.stat().st_size for path in (lab.root / "store/rows").iterdir()}
 
 
+def test_status_tells_apart_two_entries_of_one_name(lab):
+    gone = {"name": "lm", "checkpoints": "./gone"}
+    lab.set(models=[gone, gone | {"layer": [1, 2]}], words=WORDS[:5])
+    remarks = [line.split(": ")[0] for line in status(lab.root).splitlines() if "gone" in line]
+    assert remarks == ["lm", "lm-L*"]
+
+
 def test_a_fine_tune_starts_from_its_base_and_borrows_its_tokenizer(lab):
     matrices = drifting([0, 500, 1000])
     write_checkpoint(lab.root / "pre", matrices.pop(0), WORDS)

@@ -9,8 +9,11 @@ from tqdm import tqdm
 
 
 def bar(description: str, **options: Any) -> tqdm:
-    pause = 0.1 if sys.stderr.isatty() else 10
-    return tqdm(desc=description, mininterval=pause, delay=pause, leave=False, **options)
+    # A bar below the first is reached by cursor codes, which only a terminal understands.
+    pause, line = (0.1, None) if sys.stderr.isatty() else (10, 0)
+    return tqdm(
+        desc=description, mininterval=pause, delay=pause, position=line, leave=False, **options
+    )
 
 
 @contextmanager

@@ -64,7 +64,7 @@ def _survey(
     stored_curves: dict[str, Curve],
 ) -> dict[str, Curve] | None:
     """A source's models, if an ingest would find nothing to read and none of them unusable."""
-    name, to_fetch = source.entry.name, defaultdict(list)
+    name, to_fetch = source.title, defaultdict(list)
     try:
         if source.pending:
             raise WordtraceError(f"ingest would {source.pending}.")
