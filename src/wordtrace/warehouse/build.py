@@ -80,7 +80,7 @@ class Build:
             provide_parse(self.root, settings["analyses"])
         published = not bare and self._with_own_models(settings["metrics"])
         if not published and not self._is_shut_out and project.has_own_part(self.root):
-            project.prepare(self.root / project.BARE, settings["analyses"], [])
+            project.prepare(self.root / project.BARE, settings["analyses"], settings["metrics"])
             published = self._dbt(self.root / project.BARE, settings["metrics"])
         if published:
             self.problems += catalog_of(current_snapshot(self.root))["omissions"]
@@ -118,7 +118,7 @@ class Build:
             and not _is_ours(each.node)
             and all(key in ours or key.startswith("source.") for key in each.node.depends_on_nodes)
         ]
-        if self.excluded or not any(each.status in ("error", "fail") for each in tests):
+        if self.excluded or not _failed(tests):
             return False
         self.excluded = [f"fqn:{'.'.join(each.node.fqn)}" for each in tests]
         return self._dbt(self.root, broken_metrics)
@@ -142,7 +142,10 @@ class Build:
         if isinstance(outcome.exception, KeyboardInterrupt):
             raise outcome.exception
         results = list(outcome.result or [])
-        problems = [failures.describe(each) for each in results if each.status in ("error", "fail")]
+        # A user's node fails again in each attempt, and its words may differ.
+        told = {each.node.unique_id for each in _failed(self.results) if not _is_ours(each.node)}
+        failed = _failed(results)
+        problems = [failures.describe(each) for each in failed if each.node.unique_id not in told]
         if outcome.exception:
             problems.append(failures.describe_exception(folder, outcome.exception))
             # The cause of a runtime error may lie outside the project's files.
@@ -150,7 +153,7 @@ class Build:
                 "Runtime Error" not in problems[-1]
             )
         published = self.verdict.startswith(PUBLISHED)
-        if not published and not problems:
+        if not published and not problems and not failed:
             problems.append(self.verdict or "dbt published nothing. logs/dbt.log says why.")
         self.results += results
         self.problems += problems
@@ -161,6 +164,10 @@ class Build:
             print(event.data.base_msg, file=sys.stderr)
         elif event.info.name == "JinjaLogInfo" and event.data.msg.startswith("wordtrace: "):
             self.verdict = event.data.msg.removeprefix("wordtrace: ")
+
+
+def _failed(results: list[Any]) -> list[Any]:
+    return [each for each in results if each.status in ("error", "fail")]
 
 
 def _is_ours(node: Any) -> bool:

@@ -1,13 +1,14 @@
 """dbt's and DuckDB's errors, in words that say what to do."""
 
 import re
+import sysconfig
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from wordtrace.base.folder import WAREHOUSE
-from wordtrace.warehouse.project import TOP_FILES
+from wordtrace.base.folder import PACKAGE, WAREHOUSE
+from wordtrace.warehouse.project import TOP_FILES, is_ours
 
 HELD = "Could not set lock"
 DAMAGE = re.compile(
@@ -16,6 +17,8 @@ DAMAGE = re.compile(
 )
 # Errors whose traceback tells a user nothing: ours, and those of a disk that fails or is full.
 PLAIN_ERROR = re.compile(r"\s*(wordtrace\.errors\.|OSError|sqlite3\.OperationalError)")
+FRAME = re.compile(r'^( +)File "(.+)", line .*\n(?:\1 .*\n)*', re.MULTILINE)
+MODEL_COPY = re.compile(r"tmp\w{8}\.py")  # dbt runs a Python model from a temporary file.
 MORE_MEMORY = "To allow more, set `memory_limit` under `config_options` in profiles.yml."
 
 
@@ -35,7 +38,22 @@ def describe(result: Any) -> str:
         plain = [line for line in lines if PLAIN_ERROR.match(line)]
         lines = [plain[0].split("Error: ", 1)[-1]] if plain else lines
     text = "\n".join(lines)
+    if not is_ours(result.node.package_name, result.node.original_file_path):
+        text = _own_frames(text, result.node.original_file_path)
     return text if result.node.name in text else f"{result.node.name}: {text}"
+
+
+def _own_frames(traceback: str, model_file: str) -> str:
+    """With only the user's own lines. logs/dbt.log has the libraries' too."""
+    libraries = [PACKAGE, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))]
+
+    def shown(frame: re.Match[str]) -> str:
+        path = Path(frame[2])
+        if MODEL_COPY.fullmatch(path.name):
+            return frame[0].replace(frame[2], model_file, 1)
+        return "" if any(map(path.is_relative_to, libraries)) else frame[0]
+
+    return FRAME.sub(shown, traceback)
 
 
 def describe_exception(folder: Path, error: BaseException) -> str:
