@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from wordtrace.ingest.describe_tracked import add_tracked
 from wordtrace.ingest.plan import Plan
 from wordtrace.ingest.store.catalog import Store
+from wordtrace.ingest.store.layout import LEFT_OUT
 from wordtrace.ingest.store.manifest import SCHEMAS, Manifest
 from wordtrace.ingest.store.tables import (
     CheckpointRow,
@@ -43,7 +44,7 @@ def manifest_tables(
         _add_model(tables, model, curve)
     _add_surprisal(tables, tracked, surprisal_curves(curves))
     _note_bystanders(tables, tracked)
-    tables["models"][0].notes.extend(f"Left out of the study: {why}" for why in left_out)
+    tables["models"][0].notes.extend(LEFT_OUT + why for why in left_out)
     return tables
 
 

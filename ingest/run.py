@@ -22,6 +22,7 @@ from wordtrace.ingest.plan import Plan, undone
 from wordtrace.ingest.sources import sources_of
 from wordtrace.ingest.sources.base import Source
 from wordtrace.ingest.store.catalog import Store
+from wordtrace.ingest.store.layout import LEFT_OUT
 from wordtrace.ingest.store.manifest import write_manifest
 from wordtrace.ingest.surprisal.curves import surprisal_curves
 from wordtrace.ingest.surprisal.scoring import score_all
@@ -48,7 +49,7 @@ class Ingested:
 
     def check(self) -> None:
         """Raise if an entry failed, or checkpoints that their source has could not be read."""
-        problems = [f"Left out of the study: {why}" for why in self.left_out]
+        problems = [LEFT_OUT + why for why in self.left_out]
         if self.failures:
             problems.append(
                 f"{len(self.failures)} of {self.checkpoints} checkpoints could not be fetched. "

@@ -8,6 +8,8 @@ from wordtrace.base.atomic import Snapshots
 
 # The tables of a manifest that select stored rows: those that are shown, and those beside them.
 SELECTION = ("_files", "_words", "_background")
+# An entry that failed has no row, so the first model holds its note, which opens with this.
+LEFT_OUT = "Left out of the study: "
 
 
 def quote(text: str) -> str:

@@ -207,6 +207,7 @@ def test_an_entry_that_fails_leaves_the_others(lab):
     lab.set(models=models, pairs=[FEW[:2], FEW[1:3], FEW[2:4]], vocabulary=3, reference="typo")
     result = lab.command("run", status=1)
     assert "Left out of the study: typo: There is no folder ./rnu" in result.stderr
+    assert "\nLeft out of the study: typo: " in result.stdout
     assert lab.rows("select model, step from checkpoints order by all") == [("run", 0), ("run", 1)]
     assert lab.rows("select distinct baseline from baseline_distance") == [("own_final",)]
     assert "up to date" not in status(lab.root)

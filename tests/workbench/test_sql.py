@@ -78,6 +78,11 @@ def test_json_has_no_nan_which_json_lacks(built_demo):
     assert json.loads(printed) == [{"a": None, "b": None}]
 
 
+def test_an_exported_list_of_tables_has_only_the_studys(built_demo):
+    printed = built_demo.command("sql", "--format=json", "show tables").stdout
+    assert [(row["name"],) for row in json.loads(printed)] == built_demo.rows("show tables")
+
+
 def test_a_spreadsheet_runs_no_word_as_a_formula(built_demo):
     query = "select unnest(['=A1', '-ing', '@x', '-5', 'a=b', '+']) as word, -0.5 as x"
     rows = list(csv.reader(io.StringIO(built_demo.command("sql", "--format=csv", query).stdout)))

@@ -61,8 +61,9 @@ def write_result(root: Path, query: str, form: str | None, output: Path | None) 
 def _copy(
     con: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation, form: str, path: Path
 ) -> None:
-    result.create_view("wordtrace_result")
-    view = con.table("wordtrace_result")
+    # DuckDB finds this variable by its name. A view would be among the tables that a query lists.
+    wordtrace_result = result  # noqa: F841
+    view = con.sql("from wordtrace_result")
     cells = [
         f"{_cell(identifier(name), str(kind), form)} as {identifier(name)}"
         for name, kind in zip(view.columns, view.types, strict=True)

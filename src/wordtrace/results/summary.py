@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 
-from wordtrace.ingest.store.layout import pattern, scan
+from wordtrace.ingest.store.layout import LEFT_OUT, pattern, scan
 
 LISTED = 8
 
@@ -54,7 +54,7 @@ def caveats(con: duckdb.DuckDBPyConnection) -> list[str]:
     return [
         *(left_out(*row) for row in steps.fetchall()),
         *(_rotation(*row) for row in rotations.fetchall()),
-        *(f"{some(names)}: {note}" for names, note in notes.fetchall()),
+        *(n if n.startswith(LEFT_OUT) else f"{some(names)}: {n}" for names, n in notes.fetchall()),
         *(f"{some(m)}: these words fall on one vector: {some(w)}." for m, w in twins),
         *(f"{some(m)}: these words are unknown: {some(w)}." for m, w in unknown),
     ]
