@@ -1,6 +1,6 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-BIOME := npx --yes @biomejs/biome@2.6.9
+BIOME := npx --yes @biomejs/biome@2.6.13
 
 .PHONY: demo test lint bench constraints
 
@@ -23,13 +23,19 @@ bench: .venv/dev
 
 # Writes the versions that .venv holds, after you have upgraded some and the tests pass.
 constraints: .venv/dev
-	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+	$(BIN)/pip list --format=freeze --exclude-editable --exclude pip > constraints.txt
 
-.venv/base: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
+.venv/gensim: .venv/pyvenv.cfg tools/install_gensim.py
+	$(BIN)/python tools/install_gensim.py
+	touch $@
+
+.venv/base: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-.venv/dev: .venv/base
+.venv/dev: .venv/base .venv/gensim
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@

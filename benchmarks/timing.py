@@ -41,7 +41,7 @@ def command(folder: Path, program: str, *arguments: object, **environment: str) 
 
 
 class Stopwatch:
-    def __enter__(self) -> "Stopwatch":
+    def __enter__(self) -> Stopwatch:
         self.seconds = -time.perf_counter()
         return self
 

@@ -21,7 +21,7 @@ class Plan:
     Which run a source holds shows only once some of it is read, and that decides what else to read.
     """
 
-    def __init__(self, source: Source, tracked: Tracked, of: "Plan | None" = None) -> None:
+    def __init__(self, source: Source, tracked: Tracked, of: Plan | None = None) -> None:
         self.source, self.tracked, self._of = source, tracked, of
         self.notes: list[str] = []
         self.outcomes: dict[tuple[int, bool], Outcome] = {}  # By step, and whether the other file.
@@ -93,7 +93,7 @@ class Plan:
             self._summaries[key] = summarize(self.source.store, key, self.request)
         return self._summaries[key]
 
-    def due(self) -> Iterator[tuple["Plan", Fetch]]:
+    def due(self) -> Iterator[tuple[Plan, Fetch]]:
         layers, done = list(self.source.layers.values()), self.outcomes.keys() | self.waiting
         if self._settled:
             steps = {step for layer in layers for step in self.chosen(layer)} & self.listed.keys()

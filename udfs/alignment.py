@@ -36,7 +36,7 @@ class Space:
         self.is_finite = np.isfinite(row_lengths(matrix))
         self._shapes: dict[bytes, _Shape] = {}
 
-    def shape(self, rows: Indices) -> "_Shape":
+    def shape(self, rows: Indices) -> _Shape:
         """Over these rows, which depend on the words that the other side lacks."""
         key = rows.tobytes()
         if key not in self._shapes:

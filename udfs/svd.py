@@ -100,7 +100,7 @@ def right_singular_vectors(
                 parts = np.split(
                     mixes, np.cumsum([part.shape[1] for part in basis[:-1]], dtype=int)
                 )
-                return reduce(np.add, map(np.matmul, basis, parts))
+                return reduce(np.add, map(np.matmul, basis, parts, strict=True))
             next_check = size + size // (6 if (squared > 100 * allowed**2).any() else 24)
         # Where the matrix has no further direction to give, the noise supplies one.
         image += _ROUNDING * scale * (rng.random(image.shape, np.float32) - 0.5)

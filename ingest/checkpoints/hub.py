@@ -8,7 +8,6 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 from urllib.parse import quote, urljoin
 
 import huggingface_hub
@@ -24,9 +23,6 @@ from wordtrace.ingest.checkpoints.transport import (
     retrying,
     send,
 )
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 REPO = re.compile(r"(?!.*(--|\.\.|\.git$))(\w[\w.-]{0,95}\b/)?\w[\w.-]{0,95}\b", re.ASCII)
 COMMIT = re.compile(r"[0-9a-f]{40}")
@@ -81,7 +77,7 @@ def refs(repo: str) -> dict[str, str]:
             both = [*listing.get("tags", ()), *listing["branches"]]
             found = {str(ref["name"]): ref["targetCommit"] for ref in both}
             return {name: commit for name, commit in found.items() if COMMIT.fullmatch(commit)}
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             raise TryAgain("the reply was not a list of branches") from None
 
     return retrying(attempt, f"the branches of {repo}")
@@ -119,7 +115,7 @@ def read_file(repo: str, commit: str, name: str) -> bytes | None:
     return reply.body if reply.status == 200 else None
 
 
-def open_file(repo: str, commit: str, name: str, label: str) -> "HubFile | None":
+def open_file(repo: str, commit: str, name: str, label: str) -> HubFile | None:
     def locate() -> tuple[str, int] | None:
         reply, url = _resolve("HEAD", repo, commit, name)
         if reply.status == 404:
@@ -144,7 +140,7 @@ class HubFile(RangedFile):
         self._link = (url, _credentials(url))
         self._renewing = threading.Lock()
 
-    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         items = list(items)
         return (range_threads().map if len(items) > 1 else map)(function, items)
 

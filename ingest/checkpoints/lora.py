@@ -119,7 +119,7 @@ class Adaptation:
                     alpha = value
                     break
             return float(alpha) / (math.sqrt(rank) if self._config.get("use_rslora") else rank)
-        except (re.error, TypeError, ValueError, OverflowError):
+        except re.error, TypeError, ValueError, OverflowError:
             raise self._refusal(f"the alpha in {ADAPTER_CONFIG} makes no sense") from None
 
     def _first(self, parts: tuple[str, ...]) -> str | None:

@@ -56,7 +56,7 @@ class Place:
         top = self.run if self.run and self.folder.is_relative_to(self.run) else self.folder
         return PurePosixPath(self.label or top.name, *self.folder.relative_to(top).parts).as_posix()
 
-    def with_run(self) -> list["Place"]:
+    def with_run(self) -> list[Place]:
         """This place, and then the top of its run's folder."""
         if self.run in (None, self.folder):
             return [self]

@@ -7,12 +7,8 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from wordtrace.errors import WordtraceError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 LONGEST_RANGE = 2 << 20
 FIRST_READ_AHEAD = 32 << 10
@@ -31,7 +27,7 @@ class RangedFile(ABC):
             raise self.damaged("it points past its own end")
         return self._read(start, length) if length else b""
 
-    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Apply a function that reads this file to each item, at once where that pays."""
         return map(function, items)
 

@@ -7,7 +7,7 @@ import urllib.request
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import certifi
@@ -17,8 +17,6 @@ from urllib3 import exceptions
 
 from wordtrace.errors import UnreachableError, WordtraceError
 from wordtrace.ingest.checkpoints import waiting
-
-T = TypeVar("T")
 
 RANGE_THREADS = 64
 # The spare connections let one checkpoint's header be read while others' rows fill the threads.
@@ -57,7 +55,7 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}".lower()
 
 
-def retrying(attempt: Callable[[], T], what: str) -> T:
+def retrying[T](attempt: Callable[[], T], what: str) -> T:
     """Call `attempt` until it stops raising TryAgain. Rate limits have a count of their own."""
     failures = pauses = 0
     while True:

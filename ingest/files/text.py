@@ -51,7 +51,7 @@ def check_size(path: Path, lines: list[str]) -> None:
 def checked_encoding(name: object, encoding: str | None) -> str:
     try:
         "a".encode(encoding or "utf-8")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise WordtraceError(
             f"{name}: `encoding: {encoding}` in study.yml is not a known text encoding. "
             "Try utf-8, cp1252 or utf-16."

@@ -30,7 +30,7 @@ def read_blocks(
     name: str,
     member: str | None,
     progress: Callable[[int], None] | None,
-) -> Generator[bytes, None, None]:
+) -> Generator[bytes]:
     """The unpacked content. `progress` gets the number of stored bytes behind each block."""
     with ExitStack() as stack:
         try:

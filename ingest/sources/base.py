@@ -125,7 +125,7 @@ class Source(ABC):
         return self.one_run
 
     @property
-    def base(self) -> "Source | None":
+    def base(self) -> Source | None:
         """The source whose final checkpoint is this one's step 0."""
         return None
 

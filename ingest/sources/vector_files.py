@@ -112,7 +112,7 @@ class FileSource(Source):
 
         try:
             return self.store.outliving(memo, read)["words"]
-        except (NotFoundError, UnreachableError):
+        except NotFoundError, UnreachableError:
             if former := self.store.recall(digest("words", self.former_identity, limit)):
                 return former["words"]
             raise

@@ -42,7 +42,7 @@ def read_weights(
 class Embeddings(Tokenized):
     entry: Model
     _listing: list[Revision] | WordtraceError | None = None
-    _tuned: "Embeddings | None" = None  # The run whose base this is.
+    _tuned: Embeddings | None = None  # The run whose base this is.
 
     @cached_property
     def recipe(self) -> str:
@@ -51,7 +51,7 @@ class Embeddings(Tokenized):
     def _is_local(self, name: str) -> bool:
         """Whether a name is a path, or once was one. The hub must not be asked for it then."""
         memo = digest("path", os.path.normpath(name))
-        if os.path.exists(self.study.path(name)):  # noqa: PTH110 (a name may be too long for Path's)
+        if self.study.path(name).exists():
             return self.store.remember(memo, True)
         return bool(self.store.recall(memo))
 
@@ -154,14 +154,15 @@ class Embeddings(Tokenized):
         return [*base, *filter(None, [self.entry.tokenizer]), *self.entry.contexts.text]
 
     @cached_property
-    def base(self) -> "Embeddings | None":
+    def base(self) -> Embeddings | None:
         """The model that this run started from: an entry of the study, or a source."""
         if (name := self.entry.base) is None:
             return None
         entries = self.study.settings.models
         named = next((m for m in entries if m.name == name and m.name != self.entry.name), None)
         source = named.checkpoints if named and named.checkpoints else name
-        changes = {"base": None, "steps": "final", "pattern": None, "revision": None}
+        changes: dict[str, Any] = dict.fromkeys(("base", "pattern", "revision"))
+        changes["steps"] = "final"
         if named:
             changes |= named.model_dump(include={"pattern", "revision"}) | {"steps": named.steps}
         entry = self.entry.model_copy(update=changes | {"name": self.entry.name + BASE})

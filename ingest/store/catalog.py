@@ -8,15 +8,13 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from wordtrace.base.atomic import PARTIAL, read_json, write_json
 from wordtrace.base.folder import PRIVATE
 from wordtrace.errors import NotFoundError, UnreachableError
 from wordtrace.ingest.store.layout import Layout
 from wordtrace.ingest.store.rows import StoredRows
-
-T = TypeVar("T")
 
 
 def digest(*values: Any) -> str:
@@ -99,16 +97,16 @@ class Store(Layout):
     def recall(self, name: str) -> Any:
         return read_json(self.memo_file(name))
 
-    def remember(self, name: str, value: T) -> T:
+    def remember[T](self, name: str, value: T) -> T:
         if self.recall(name) != value:
             write_json(self.memo_file(name), value)
         return value
 
-    def outliving(self, name: str, read: Callable[[], T]) -> T:
+    def outliving[T](self, name: str, read: Callable[[], T]) -> T:
         """What `read` gives or, once its source is gone, what it last gave."""
         try:
             return self.remember(name, read())
-        except (NotFoundError, UnreachableError):
+        except NotFoundError, UnreachableError:
             if (value := self.recall(name)) is None:
                 raise
             return value

@@ -56,7 +56,6 @@ class Part:
         check_format(int(footer[b"wordtrace.format"]), path)
         self.width = int(footer[b"wordtrace.width"])
         self._footer: bytes = footer[b"wordtrace.words"]
-        self._matrix: np.ndarray | None = None
 
     @property
     def words(self) -> list[str]:
@@ -70,17 +69,16 @@ class Part:
         column = self._file.read_row_groups(groups, ["value"], use_threads=False).column(0)
         return column.to_numpy().reshape(-1, self.width)
 
-    @property
+    @cached_property
     def matrix(self) -> np.ndarray:
-        if self._matrix is None:  # In Python 3.11, a cached_property lets one thread read at once.
-            self._matrix = self._read(range(self._file.num_row_groups))
-            self._matrix.flags.writeable = False  # Measures share it.
-        return self._matrix
+        matrix = self._read(range(self._file.num_row_groups))
+        matrix.flags.writeable = False  # Measures share it.
+        return matrix
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         """Some rows, read from only the row groups that hold them."""
-        if self._matrix is not None:
-            return self._matrix[rows]
+        if "matrix" in vars(self):  # It has been read whole.
+            return self.matrix[rows]
         size = self._file.metadata.row_group(0).num_rows // self.width
         groups, slots = np.unique(rows // size, return_inverse=True)
         if len(groups) == self._file.num_row_groups:
@@ -150,7 +148,7 @@ class StoredRows:
 
         (half, *in_half), (single, *in_single) = pieces
         after = (np.where(rows < 0, -1, rows + len(half)) for rows in in_single)
-        return stacked(half, single), *map(np.maximum, in_half, after)
+        return stacked(half, single), *map(np.maximum, in_half, after, strict=True)
 
     def write(self, rows: WordRows) -> None:
         """Add the words that are not stored yet. A reader sees each file before or after."""

@@ -1,6 +1,6 @@
 """The stored runs. A run is a list of checkpoints that were trained one from another."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from wordtrace.base.atomic import read_json, write_json
@@ -66,14 +66,14 @@ class StoredRun:
         records = [*self.steps.values(), *([self.start] if self.start else [])]
         return {key for record in records for key in record.keys}
 
-    def is_part_of(self, other: "StoredRun") -> bool:
+    def is_part_of(self, other: StoredRun) -> bool:
         return all(s in other.steps and other.steps[s].key == r.key for s, r in self.steps.items())
 
 
 def _load(fields: dict[str, Any]) -> StoredRun:
     steps = {record["step"]: Record(**record) for record in fields["steps"]}
     start = fields.get("start")
-    return StoredRun(**fields | {"steps": steps, "start": Record(**start) if start else None})
+    return replace(StoredRun(**fields), steps=steps, start=Record(**start) if start else None)
 
 
 def _dump(run: StoredRun) -> dict[str, Any]:

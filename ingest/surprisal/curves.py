@@ -25,7 +25,7 @@ class SurprisalCurve:
     unscorable: dict[int, str]  # The other steps that the model shows, each with the reason.
 
     @classmethod
-    def of(cls, model: str, curve: Curve) -> "SurprisalCurve":
+    def of(cls, model: str, curve: Curve) -> SurprisalCurve:
         shown = {s: v.record for s, v in curve.verdicts.items() if v.status == "ok" and v.record}
         unscorable = {
             step: OTHER_FILE if record.version else GONE

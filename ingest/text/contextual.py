@@ -80,7 +80,8 @@ class _Reader:
             if isinstance(module, self.torch.nn.ModuleList) and last < len(module) == depth:
                 blocks = list(module)[: last + 1]
                 early = self._block_inputs(trial, blocks)
-                if len(early) == len(blocks) and all(map(self.torch.equal, early, states)):
+                same = map(self.torch.equal, early, states, strict=False)
+                if len(early) == len(blocks) and all(same):
                     self.blocks = blocks
                 break
 

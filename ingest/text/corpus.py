@@ -7,7 +7,6 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import regex
@@ -17,7 +16,6 @@ from wordtrace.errors import NotFoundError, WordtraceError
 
 BLOCK_CHARACTERS = 1 << 20
 LINE_END = "\n"
-Item = TypeVar("Item", bound=Sized)
 
 # Unlike in `re`, \w here includes combining marks and joiners. An inner apostrophe stays: don't.
 _TOKEN = regex.compile(r"\w+(?:['’]\w+)*|\n")
@@ -96,7 +94,7 @@ def frequent_words(
     return Tally(paths, lowercase, encoding).most_frequent(limit)
 
 
-def batched(items: Iterable[Item], limit: int) -> Iterator[list[Item]]:
+def batched[Item: Sized](items: Iterable[Item], limit: int) -> Iterator[list[Item]]:
     """Runs of items whose lengths add up to `limit` at most. A longer item comes alone."""
     batch: list[Item] = []
     size = 0

@@ -12,8 +12,9 @@ from wordtrace.warehouse.fingerprint import fingerprint
 from wordtrace.warehouse.vectors import CheckpointVectors, InMemory
 
 MODEL = """
-import dataclasses, functools, re
+import dataclasses, functools, re, typing
 import numpy as np
+from math import sqrt as root
 
 LIMIT, WORDS, TABLE = 3, {"cat", "dog", "emu"}, np.arange(4)
 UNUSED = 1
@@ -29,6 +30,13 @@ class Scaler:
 
 SCALER = Scaler()
 
+@dataclasses.dataclass
+class Options:
+    depth: int = 17
+
+class Pair(typing.NamedTuple):
+    left: int = 19
+
 @functools.cache
 def helper(x, shift=7):
     return helper(x - 1) if x > LIMIT else x + shift
@@ -36,7 +44,7 @@ def helper(x, shift=7):
 def make(power):
     def measure(checkpoint):
         inner = lambda w: w in WORDS and re.match("a+", w)
-        return helper(TABLE.sum()) ** power, SCALER.size, inner
+        return helper(TABLE.sum()) ** power, SCALER.size, inner, TABLE[:21], Options(), Pair(), root
     return measure
 
 function = functools.partial(make(11), 13)
@@ -63,6 +71,10 @@ def of(text):
         ('"a+"', '"b+"'),
         ("make(11)", "make(12)"),
         ("13)", "14)"),
+        ("= 17", "= 18"),
+        ("= 19", "= 20"),
+        (":21]", ":22]"),
+        ("sqrt", "cbrt"),
     ],
 )
 def test_any_change_within_reach_counts(old, new):

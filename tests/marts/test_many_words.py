@@ -177,7 +177,7 @@ def test_bias_geometry_and_alignment(big):
     ]
     x, y = ((m - m.mean(0)) / np.linalg.norm(m - m.mean(0)) for m in (matrix, big.run[9]))
     gap = np.linalg.norm(x @ linalg.orthogonal_procrustes(x, y)[0] - y)
-    shared = map(np.intersect1d, nearest(matrix, 10)[0], nearest(big.run[9], 10)[0])
+    shared = map(np.intersect1d, nearest(matrix, 10)[0], nearest(big.run[9], 10)[0], strict=True)
     query = f"select procrustes, neighbor_overlap from alignment where {at} and baseline = ?"
     expected = approx((gap, np.mean([len(each) for each in shared]) / 10), abs=1e-5)
     assert big.lab.rows(query, "own_final") == [expected]
@@ -193,7 +193,7 @@ def test_the_level_of_unrelated_words_is_that_of_random_pairs(big):
 
 def test_change_stands_beside_the_change_between_seeds(big):
     def expected(before, after):
-        shared = map(np.intersect1d, nearest(before, 25)[0], nearest(after, 25)[0])
+        shared = map(np.intersect1d, nearest(before, 25)[0], nearest(after, 25)[0], strict=True)
         return [1 - (unit(before) * unit(after)).sum(1), [len(each) / 25 for each in shared]]
 
     first, _, final = big.run.values()

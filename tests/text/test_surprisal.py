@@ -186,7 +186,7 @@ def test_scoring_in_mid_training_changes_nothing(kind):
         return list(model.parameters()), found
 
     (weights, found), (undisturbed, _) = train(True), train(False)
-    assert all(map(torch.equal, weights, undisturbed))
+    assert all(map(torch.equal, weights, undisturbed, strict=True))
     assert list(found[0]) == list(ours(tiny(kind)))
 
 

@@ -42,7 +42,7 @@ def train(folder, callbacks):
 def test_the_callback_records_both_and_leaves_the_training_as_it_was(lab, lines, tmp_path):
     plain = train(tmp_path, [])
     traced = train(tmp_path, [wordtrace.TraceCallback(lab.root, "mine", steps={0, 2})])
-    assert all(map(torch.equal, plain.parameters(), traced.parameters()))
+    assert all(map(torch.equal, plain.parameters(), traced.parameters(), strict=True))
     lab.ingest().check()
     shown = shown_surprisals(lab, "mine")
     assert list(shown) == [0, 2, 5]

@@ -74,7 +74,7 @@ def test_a_trainer_run_is_recorded_unchanged_through_a_crash(lab, tokenizer, tmp
     assert lab.rows("select list(step order by step) from checkpoints") == [([0, 1, 2, 3, 4],)]
     callbacks = [wordtrace.TraceCallback(lab.root, "mine")]
     traced = train(tmp_path / "traced", tokenizer, callbacks, resume=True)
-    assert all(map(torch.equal, plain.parameters(), traced.parameters()))
+    assert all(map(torch.equal, plain.parameters(), traced.parameters(), strict=True))
 
     saved = {"name": "saved", "checkpoints": str(tmp_path / "plain")}
     lab.set(models=[*lab.settings["models"], saved]).ingest()

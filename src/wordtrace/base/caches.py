@@ -12,6 +12,6 @@ def user_cache(name: str, root: str | None = None) -> Path | None:
         folder = Path(home, "wordtrace", name)
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-    except (OSError, RuntimeError):  # RuntimeError: the user has no home folder.
+    except OSError, RuntimeError:  # RuntimeError: the user has no home folder.
         return None
     return folder

@@ -11,7 +11,8 @@ def require(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        first = "python tools/install_gensim.py && " if extra == "word2vec" else ""
         raise WordtraceError(
             f"This needs {module}, from the `{extra}` extra. "
-            f"In wordtrace's checkout, run: pip install '.[{extra}]'"
+            f"In wordtrace's checkout, run: {first}pip install '.[{extra}]'"
         ) from error

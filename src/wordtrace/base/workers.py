@@ -8,15 +8,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from wordtrace.base.extras import require
 from wordtrace.errors import UnreachableError, WordtraceError
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -25,7 +21,7 @@ class Workers:
     in_flight: int
     everywhere: Callable[..., object]  # Calls a function in each process, later ones too.
 
-    def run(
+    def run[Job, Result](
         self, function: Callable[[Job], Result], jobs: Iterable[Job], at_most: int | None = None
     ) -> Iterator[tuple[Job, Result]]:
         """Yield results as they come. Few jobs are out at once, so memory stays flat."""

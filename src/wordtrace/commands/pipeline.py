@@ -50,7 +50,7 @@ def run(folder: Folder = ".", *, scheduler: str | None = None) -> None:
         raise WordtraceError(outcome.error)
 
 
-def ingest(folder: Folder = ".", *, scheduler: str | None = None) -> "Ingested":
+def ingest(folder: Folder = ".", *, scheduler: str | None = None) -> Ingested:
     from wordtrace.ingest.run import ingest_study
     from wordtrace.study.loading import load_study
 

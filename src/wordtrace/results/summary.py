@@ -19,7 +19,7 @@ def some(items: Iterable[object], most: int = LISTED) -> str:
 def columns(rows: Iterable[Iterable[object]]) -> list[str]:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells]
 
 
 def left_out(model: str, status: str, reason: str, steps: list[int]) -> str:

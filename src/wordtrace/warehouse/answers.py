@@ -209,7 +209,7 @@ def _located(checkpoint: CheckpointVectors) -> tuple[np.ndarray, dict[str, int]]
     return matrix, dict(zip(words, rows.tolist(), strict=True))
 
 
-def _ranked(checkpoint: CheckpointVectors) -> "RankedRows":
+def _ranked(checkpoint: CheckpointVectors) -> RankedRows:
     from wordtrace.udfs.pairs import RankedRows
 
     return RankedRows(checkpoint.once(_located)[0])

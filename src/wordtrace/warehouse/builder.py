@@ -44,7 +44,7 @@ class Builder:
                 self._process.kill()
         self._scratch.cleanup()
 
-    def warm_up(self, *options: str) -> "subprocess.Popen[str]":
+    def warm_up(self, *options: str) -> subprocess.Popen[str]:
         """Let dbt load, which touches nothing in the study."""
         command = [sys.executable, "-P", "-m", "wordtrace.warehouse.build", str(self._outcome)]
         self._process = self._process or subprocess.Popen(

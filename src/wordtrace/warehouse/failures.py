@@ -1,13 +1,13 @@
 """dbt's and DuckDB's errors, in words that say what to do."""
 
 import re
-import sysconfig
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from wordtrace.base.folder import PACKAGE, WAREHOUSE
+from wordtrace.warehouse.fingerprint import INSTALLED
 from wordtrace.warehouse.project import TOP_FILES, is_ours
 
 HELD = "Could not set lock"
@@ -45,7 +45,7 @@ def describe(result: Any) -> str:
 
 def _own_frames(traceback: str, model_file: str) -> str:
     """With only the user's own lines. logs/dbt.log has the libraries' too."""
-    libraries = [PACKAGE, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))]
+    libraries = [PACKAGE, *INSTALLED]
 
     def shown(frame: re.Match[str]) -> str:
         path = Path(frame[2])

@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import uuid
 from collections.abc import Iterator, Mapping, Set
+from dataclasses import Field
 from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -17,7 +18,7 @@ from wordtrace.base.folder import PACKAGE
 
 # The folders whose code lies between a stored value and a measure's result.
 NUMERIC_CODE = ("udfs", "warehouse", "ingest/store")
-_INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
 
 
 def fingerprint(*values: Any) -> str:
@@ -68,15 +69,23 @@ def _contents(value: Any) -> Any:
     if isinstance(value, ModuleType):
         return _module(value)
     if isinstance(value, CodeType):
-        return value.co_code, value.co_consts, value.co_names, value.co_varnames
+        return (
+            value.co_code,
+            value.co_exceptiontable,
+            value.co_consts,
+            value.co_names,
+            value.co_varnames,
+        )
     if isinstance(value, partial):
         return value.func, value.args, value.keywords
+    if isinstance(value, Field):
+        return value.name, value.default, value.default_factory
     if isinstance(value, MethodType):
         return value.__func__, value.__self__
     if isinstance(value, FunctionType | type):
-        home = sys.modules.get(value.__module__)
-        if home and getattr(home, value.__qualname__, None) is value:
-            return home, value.__qualname__
+        home, name = sys.modules.get(value.__module__), value.__qualname__
+        if home and (getattr(home, name, None) is value or value.__module__ == "builtins"):
+            return home, name
         if isinstance(value, FunctionType):
             return _function(value)
         return value.__bases__, {k: v for k, v in vars(value).items() if k not in _OF_ANY_CLASS}
@@ -90,7 +99,10 @@ def _contents(value: Any) -> Any:
         return uuid.uuid4().hex
 
 
-_OF_ANY_CLASS = ("__dict__", "__weakref__", "__module__", "__doc__")
+_OF_ANY_CLASS = (
+    *("__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__"),
+    *("__annotate_func__", "__annotations_cache__", "__classdictcell__"),
+)
 
 
 def _function(function: FunctionType) -> tuple[Any, ...]:
@@ -119,7 +131,7 @@ def _module(module: ModuleType) -> Any:
     if top == "wordtrace":
         return module.__name__, numeric_code()
     file = getattr(module, "__file__", None)
-    if file is None or any(Path(file).is_relative_to(folder) for folder in _INSTALLED):
+    if file is None or any(Path(file).is_relative_to(folder) for folder in INSTALLED):
         return module.__name__, str(getattr(sys.modules.get(top), "__version__", ""))
     public = {name: value for name, value in vars(module).items() if not name.startswith("__")}
     return Path(file).read_bytes(), public

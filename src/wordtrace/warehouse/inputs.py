@@ -52,7 +52,7 @@ def _share(table: pa.Table) -> Share:
     return Share(columns, fingerprint(repr(table.to_pydict())))
 
 
-def checkpoints_of(root: Path, embeddings: Relation) -> "Stored | Queried":
+def checkpoints_of(root: Path, embeddings: Relation) -> Stored | Queried:
     return Stored(root) if _THE_STORE.fullmatch(embeddings.sql_query()) else Queried(embeddings)
 
 

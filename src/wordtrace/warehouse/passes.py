@@ -53,7 +53,7 @@ class Work:
         size = self._per_job(len(keys))
         return (keys[start : start + size] for start in range(0, len(keys), size))
 
-    def goes_with(self, other: "Work") -> bool:
+    def goes_with(self, other: Work) -> bool:
         return self is other or (self.can_share and other.can_share and self.pace == other.pace)
 
 

@@ -112,7 +112,7 @@ def own_files(root: Path) -> list[Path]:
     paths = {*(root / f"{name}.yml" for name in TOP_FILES), root / IGNORE}
     try:
         settings = dict(yaml.safe_load((root / "dbt_project.yml").read_bytes()))
-    except (OSError, yaml.YAMLError, TypeError, ValueError):  # dbt says what is wrong.
+    except OSError, yaml.YAMLError, TypeError, ValueError:  # dbt says what is wrong.
         settings = {}
     for setting, default in FOLDERS.items():
         named = settings.get(setting, default)

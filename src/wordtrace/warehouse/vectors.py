@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,6 @@ from wordtrace.ingest.store.rows import StoredRows
 if TYPE_CHECKING:
     from wordtrace.udfs.rotation import Rotation
 
-T = TypeVar("T")
 Words = tuple[str, ...]
 Key = tuple[str, int]  # A model and a step.
 
@@ -141,7 +140,7 @@ class CheckpointVectors:
         """One matrix in its stored precision, then for each list its words' rows in it, or -1."""
         return self._rows.gather(*map(tuple, lists))
 
-    def once(self, function: Callable[..., T], *arguments: Hashable) -> T:
+    def once[T](self, function: Callable[..., T], *arguments: Hashable) -> T:
         """`function(self, *arguments)`, kept for the other checkpoints that are held against it."""
         # A key that held the checkpoint itself would keep its matrix until a garbage collection.
         key = function, *(... if each is self else each for each in arguments)
@@ -149,18 +148,18 @@ class CheckpointVectors:
             self._memo[key] = function(self, *arguments)
         return self._memo[key]
 
-    def shared_words(self, other: "CheckpointVectors") -> list[str]:
+    def shared_words(self, other: CheckpointVectors) -> list[str]:
         """The tracked and background words that the two models have in common."""
         own, others = ({*each._source.shown, *each.background} for each in (self, other))
         return sorted(own & others)
 
-    def rotation_to(self, other: "CheckpointVectors") -> "Rotation | None":
+    def rotation_to(self, other: CheckpointVectors) -> Rotation | None:
         """How this space turns into another's frame, or None within a run that is never aligned."""
         if self is other or (self._key[0] == other._key[0] and self._source.align == "never"):
             return None
         return self.once(_fit_rotation, other)
 
-    def in_frame_of(self, other: "CheckpointVectors", words: Words) -> tuple[np.ndarray, ...]:
+    def in_frame_of(self, other: CheckpointVectors, words: Words) -> tuple[np.ndarray, ...]:
         """`locate(words)`, after aligning. Where that can't be decided, no word is found."""
         rotation = self.rotation_to(other)
         if rotation is None or rotation.status == "unrotated":
@@ -171,7 +170,7 @@ class CheckpointVectors:
         return vectors @ rotation.matrix, np.arange(len(words))
 
 
-def _fit_rotation(own: CheckpointVectors, other: CheckpointVectors) -> "Rotation":
+def _fit_rotation(own: CheckpointVectors, other: CheckpointVectors) -> Rotation:
     from wordtrace.udfs.rotation import fit_rotation
 
     words = own.shared_words(other)

@@ -105,7 +105,7 @@ def as_text(diff: Diff) -> str:
         lists = [" ".join(row[side][:N_SHOWN_NEIGHBORS]) for side in ("toward", "away")]
         lines.append([row["word"], *cells, *lists])
     widths = [min(40, max(map(len, column))) for column in zip(*lines, strict=True)]
-    table = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+    table = ["  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines]
     fill = textwrap.TextWrapper(
         LINE_WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
     ).fill
