@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logit
 
 from wordtrace.udfs.arrays import Array, Floats, blocks
 from wordtrace.udfs.sigmoids import fit_sigmoids, sigmoid
+from wordtrace.udfs.special import logit
 from wordtrace.udfs.vectors import squared_norms
 
 ACQUIRED, EARLY, NEVER, UNCLEAR = "acquired", "before the first step", "not acquired", "unclear"

@@ -5,11 +5,11 @@ disagreements, so an interval costs no more than the distance. It assumes indepe
 """
 
 import numpy as np
-from scipy.special import expit, logit, stdtr, stdtrit
 
 from wordtrace.udfs.arrays import Array, Floats
 from wordtrace.udfs.kendall import disagreements, tie_sizes
 from wordtrace.udfs.ranks import Ranking, rank_rows
+from wordtrace.udfs.special import expit, logit, stdtr, stdtrit
 from wordtrace.udfs.vectors import squared_norms
 
 # With fewer items the variance is often 0 by luck, so the interval is the whole range.

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import scipy.linalg  # noqa: F401 (before numba asks for a part of it: special.py says why)
 
 from wordtrace.base.caches import user_cache
 

@@ -1,6 +1,7 @@
 """The plane in which to draw how words move."""
 
 import numpy as np
+from scipy.linalg import eigh
 
 from wordtrace.udfs.arrays import Array, Floats
 from wordtrace.udfs.vectors import finite
@@ -34,8 +35,6 @@ def basis(vectors: Array) -> Floats:
 def _main_directions(centred: Floats) -> tuple[Floats, Floats]:
     """At least the two largest singular values, and their right vectors."""
     if len(centred) > _MANY and min(centred.shape) > 2:
-        from scipy.linalg import eigh
-
         tall = centred if len(centred) > centred.shape[1] else centred.T
         last = tall.shape[1] - 1
         top = eigh(tall.T @ tall, subset_by_index=(last - 1, last), check_finite=False)[1]

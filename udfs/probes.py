@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtrit
 
 from wordtrace.udfs.arrays import Array, Floats, Indices
 from wordtrace.udfs.properties import coded
+from wordtrace.udfs.special import ndtri, stdtrit
 from wordtrace.udfs.vectors import squared_norms, units
 
 PENALTIES = np.logspace(-4, 4, 9)

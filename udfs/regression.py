@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from wordtrace.udfs.arrays import Floats
 from wordtrace.udfs.properties import coded
+from wordtrace.udfs.special import stdtrit
 
 MIN_SPARE_WORDS = 8  # Words beyond the number of coefficients: ten words for one predictor.
 MIN_KEPT = 0.8  # The share of a predictor's words that holding others fixed must leave it.

@@ -7,10 +7,10 @@ and then by Levenberg-Marquardt. The search runs on t, which is x scaled to 0…
 import math
 
 import numpy as np
-from scipy.special import expit
 
 from wordtrace.udfs.arrays import Floats
 from wordtrace.udfs.jit import kernel, subkernel
+from wordtrace.udfs.special import expit
 from wordtrace.udfs.vectors import squared_norms
 
 # Noisy curves have several minima, so the best sharp, middling and gentle sigmoids are all starts.

@@ -13,6 +13,7 @@ from dbt.flags import get_flags
 from dbt_common.events.contextvars import get_node_info
 from dbt_common.exceptions import DbtRuntimeError
 
+import wordtrace.udfs.special  # noqa: F401 (before models import SciPy on several threads)
 from wordtrace.base.folder import STUDY_FILE, WAREHOUSE, locked
 from wordtrace.base.paths import without_folders
 from wordtrace.errors import WordtraceError
