@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,6 +56,8 @@ def list_revisions(
     """
     path = typed_path(source, root)
     try:
+        with suppress(FileNotFoundError, NotADirectoryError, ValueError):
+            path.stat()  # exists() takes a path that can't be reached for one that is absent.
         if path.is_dir():
             found = _in_folder(path, pattern, revision)
         elif path.exists():

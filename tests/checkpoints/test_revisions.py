@@ -149,6 +149,13 @@ def test_what_does_not_exist(hub, tmp_path, final):
     assert not hub.log
 
 
+def test_a_path_that_cannot_be_reached_is_not_looked_up_on_the_hub(hub, tmp_path):
+    (tmp_path / "runs").symlink_to("runs")  # Permissions would not stop root.
+    with pytest.raises(WordtraceError, match=r"Cannot read .*runs/mine"):
+        steps("runs/mine", tmp_path)
+    assert not hub.log
+
+
 def test_a_place_for_a_tokenizer(tmp_path):
     write_tokenizer(tmp_path / "words", ["a"])
     for source in ("words", "words/tokenizer.json"):
