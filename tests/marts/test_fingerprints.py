@@ -1,6 +1,7 @@
 """A measure's fingerprint follows whatever its function can reach, and nothing else."""
 
 import importlib
+import shutil
 import subprocess
 import sys
 import weakref
@@ -8,7 +9,8 @@ import weakref
 import numpy as np
 import pytest
 
-from wordtrace.warehouse.fingerprint import fingerprint
+from wordtrace.base.folder import PACKAGE
+from wordtrace.warehouse.fingerprint import fingerprint, numeric_code
 from wordtrace.warehouse.vectors import CheckpointVectors, InMemory
 
 MODEL = """
@@ -80,6 +82,15 @@ def of(text):
 def test_any_change_within_reach_counts(old, new):
     assert old in MODEL
     assert of(MODEL) == of(MODEL) != of(MODEL.replace(old, new))
+
+
+@pytest.mark.parametrize("file", ["udfs/kendall.py", "ingest/store/rows.py", "warehouse/jobs.py"])
+def test_a_fix_between_the_store_and_a_measure_counts(file, tmp_path, monkeypatch):
+    shutil.copytree((PACKAGE / file).parent, (tmp_path / file).parent)
+    monkeypatch.setattr("wordtrace.warehouse.fingerprint.PACKAGE", tmp_path)
+    before = numeric_code.__wrapped__()
+    (tmp_path / file).write_text("FIXED = True\n")
+    assert numeric_code.__wrapped__() != before
 
 
 def test_comments_and_unused_values_do_not():
