@@ -12,7 +12,7 @@ from pathlib import Path
 from wordtrace.base.extras import require
 from wordtrace.errors import UnreachableError, WordtraceError
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 
 
 @dataclass(frozen=True)

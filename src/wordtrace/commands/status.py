@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from wordtrace.base.columns import columns
 from wordtrace.base.folder import Folder
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.describe import curves_of, manifest_tables
@@ -16,7 +17,7 @@ from wordtrace.ingest.store.manifest import is_current
 from wordtrace.ingest.surprisal.curves import surprisal_curves
 from wordtrace.ingest.tracked import Tracked
 from wordtrace.ingest.verdicts import Curve
-from wordtrace.results.summary import columns, left_out, some
+from wordtrace.results.summary import left_out, some
 from wordtrace.study.loading import load_study
 from wordtrace.warehouse.catalog import snapshots
 from wordtrace.warehouse.freshness import why_stale

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from wordtrace.base.columns import columns
 from wordtrace.base.folder import Folder, locked
 from wordtrace.errors import WordtraceError
 from wordtrace.ingest.sources import sources_of
@@ -15,7 +16,6 @@ from wordtrace.ingest.store.catalog import Store
 from wordtrace.ingest.store.manifest import read_table
 from wordtrace.ingest.store.runs import StoredRun
 from wordtrace.ingest.store.surprisals import surprisal_folder
-from wordtrace.results.summary import columns
 from wordtrace.study.loading import Study, load_study
 from wordtrace.warehouse.catalog import snapshots
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import duckdb
 
+from wordtrace.base.columns import columns
 from wordtrace.ingest.store.layout import LEFT_OUT, pattern, scan
 
 LISTED = 8
@@ -14,12 +15,6 @@ def some(items: Iterable[object], most: int = LISTED) -> str:
     names = [str(item) for item in items]
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
-
-
-def columns(rows: Iterable[Iterable[object]]) -> list[str]:
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells]
 
 
 def left_out(model: str, status: str, reason: str, steps: list[int]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from wordtrace.base.columns import columns
 from wordtrace.charts.wording import counted
 from wordtrace.commands.diff.comparing import Diff
 from wordtrace.commands.diff.matching import JOINED
@@ -104,12 +105,10 @@ def as_text(diff: Diff) -> str:
         cells = ["-" if value is None else format(value, form) for value, form in numbers]
         lists = [" ".join(row[side][:N_SHOWN_NEIGHBORS]) for side in ("toward", "away")]
         lines.append([row["word"], *cells, *lists])
-    widths = [min(40, max(map(len, column))) for column in zip(*lines, strict=True)]
-    table = ["  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines]
     fill = textwrap.TextWrapper(
         LINE_WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
     ).fill
-    return "\n".join([*map(fill, findings(diff)), "", *table])
+    return "\n".join([*map(fill, findings(diff)), "", *columns(lines, widest=40)])
 
 
 def as_chart(diff: Diff) -> Any:
